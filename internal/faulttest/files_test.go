@@ -74,7 +74,7 @@ func TestInputThatChangesInMidJobFailsIt(t *testing.T) {
 func TestInputThatChangesWhileItWaitsInThePipeFailsTheJob(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	s.write("in.txt", rows(100))
+	s.write("in.txt", rows(1000)) // enough that its pages are lent, and not copied
 	// The pause lets gostream finish with the file. The job must fail however long that takes.
 	s.start("-mapper", s.shell("read first; sleep 0.3; truncate -s 30 in.txt; exec cat")).fails(s.path("in.txt"), "changed")
 }

@@ -15,32 +15,41 @@ import (
 type pipeEnd struct {
 	fd       int
 	writes   bool
-	pace     pace
+	size     int           // what the pipe grows to once it is busy
+	onBusy   func()        // if set, is called then
+	pace     pace          // has no capacity until then
 	began    time.Time     // this round
 	moved    int           // in this round
 	caughtUp bool          // the last transfer emptied or filled the pipe, which ends a round
+	hungUp   bool          // no writer is left, so nothing will be waited for
 	alarm    chan struct{} // cuts a nap short
 
 	mu sync.Mutex
-	// polled holds fd while the runtime's poller watches it. During naps it is nil,
-	// because the kernel would still wake the poller for each of the command's calls.
+	// polled holds fd while the runtime's poller watches it. It is nil until the first wait, and during
+	// naps, because the kernel would still wake the poller for each of the command's calls.
 	polled   *os.File
 	deadline time.Time
 }
 
-func newPipeEnd(fd int, writes bool) *pipeEnd {
-	_ = syscall.SetNonblock(fd, true) // fails only for a descriptor that is not open
-	return &pipeEnd{
-		fd: fd, writes: writes, pace: pace{capacity: pipeCapacity(fd)},
-		alarm: make(chan struct{}, 1), polled: os.NewFile(uintptr(fd), "pipe"),
-	}
+func newPipeEnd(fd int, writes bool, size int) *pipeEnd {
+	setNonblocking(fd)
+	return &pipeEnd{fd: fd, writes: writes, size: size, alarm: make(chan struct{}, 1)}
+}
+
+// setNonblocking fails only for a descriptor that is not open.
+func setNonblocking(fd int) { _, _ = unix.FcntlInt(uintptr(fd), unix.F_SETFL, unix.O_NONBLOCK) }
+
+// awaitHangUp waits up to some milliseconds for the last writer to close the pipe, and reports whether it has.
+func (e *pipeEnd) awaitHangUp(milliseconds int) bool {
+	e.hungUp = awaitHangUp(e.fd, milliseconds)
+	return e.hungUp
 }
 
 // transfer repeats a system call that moves up to want bytes, until that moves some or fails,
 // or the deadline passes.
 func (e *pipeEnd) transfer(want int, call func(fd int) (int, error)) (n int, err error) {
 	for err = syscall.EAGAIN; err == syscall.EAGAIN || err == syscall.EINTR; {
-		if e.caughtUp {
+		if e.caughtUp && !e.hungUp {
 			e.endRound()
 		}
 		n, err = e.once(call)
@@ -51,6 +60,11 @@ func (e *pipeEnd) transfer(want int, call func(fd int) (int, error)) (n int, err
 }
 
 func (e *pipeEnd) endRound() {
+	if e.pace.capacity == 0 {
+		if e.pace.capacity = growPipe(e.fd, e.size); e.onBusy != nil {
+			e.onBusy()
+		}
+	}
 	now := time.Now()
 	nap := e.pace.next(e.moved, now.Sub(e.began))
 	e.moved, e.began = 0, now

@@ -3,47 +3,95 @@ package process
 import (
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
+	"slices"
+	"strconv"
+	"sync"
 	"syscall"
 )
 
 // Guard ends the commands that are running when this process dies without a chance to do so.
-// It is a small shell that is told of each process group, and kills those left when its input ends.
+// It is a small shell that sleeps until its input ends, and then kills the process groups that it
+// finds listed in a second pipe. That pipe is only storage, so a change to the list wakes nobody.
 type Guard struct {
-	shell  *exec.Cmd
-	groups io.WriteCloser
+	shell    *exec.Cmd
+	lifeline io.Closer
+	list     *os.File // the second pipe's end for reading
+	listEnd  int      // and that for writing
+
+	mu     sync.Mutex
+	groups []int
+	listed int // bytes in the pipe
+	text   []byte
 }
 
 const guardScript = `trap '' HUP INT TERM
-live=' '
-while read -r change group; do
-  case $change in
-    +) live="$live$group " ;;
-    *) case $live in *" $group "*) live="${live%% $group *} ${live#* $group }" ;; esac ;;
-  esac
-done
-for group in $live; do kill -s KILL -- "-$group"; done`
+read -r nothing
+while read -r group; do kill -s KILL -- "-$group"; done <&3`
 
 // StartGuard returns a Guard, which the caller closes when its commands have ended.
 func StartGuard() (*Guard, error) {
-	shell := exec.Command("/bin/sh", "-c", guardScript, "gostream-guard")
-	shell.Dir, shell.Env, shell.SysProcAttr = "/", []string{}, &syscall.SysProcAttr{Setpgid: true}
-	groups, err := shell.StdinPipe()
-	if err == nil {
-		err = shell.Start()
+	read, write, err := newPipe()
+	if err != nil {
+		return nil, err
+	}
+	g := &Guard{shell: exec.Command("/bin/sh", "-c", guardScript, "gostream-guard"), list: os.NewFile(uintptr(read), "groups"), listEnd: write}
+	g.shell.Dir, g.shell.Env, g.shell.ExtraFiles, g.shell.SysProcAttr = "/", []string{}, []*os.File{g.list}, &syscall.SysProcAttr{Setpgid: true}
+	if g.lifeline, err = g.shell.StdinPipe(); err == nil {
+		err = g.shell.Start()
 	}
 	if err != nil {
+		g.closeList()
 		return nil, fmt.Errorf("start the shell that guards against leftover commands: %w", err)
 	}
-	return &Guard{shell, groups}, nil
+	setNonblocking(read)
+	setNonblocking(write)
+	return g, nil
 }
 
-// A write fails only if someone has killed the guard, which is no reason to fail a task.
-func (g *Guard) remember(group int) { fmt.Fprintln(g.groups, "+", group) }
-func (g *Guard) forget(group int)   { fmt.Fprintln(g.groups, "-", group) }
+func (g *Guard) remember(group int) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.groups = append(g.groups, group)
+	g.write(g.groups[len(g.groups)-1:])
+}
+
+// forget writes the groups that remain before it takes the old list out, so none of them is ever missing.
+func (g *Guard) forget(groups []int) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.groups = slices.DeleteFunc(g.groups, func(group int) bool { return slices.Contains(groups, group) })
+	old := g.listed
+	g.write(g.groups)
+	g.text = slices.Grow(g.text[:0], old)
+	n, _ := readPipe(int(g.list.Fd()), g.text[:old])
+	g.listed -= max(n, 0)
+}
+
+// groupsPerWrite keeps a write within the 512 bytes that every system puts in a pipe whole or not at all.
+const groupsPerWrite = 64
+
+// write leaves out what the pipe has no room for. That takes thousands of groups, and is no reason to fail a task.
+func (g *Guard) write(groups []int) {
+	for some := range slices.Chunk(groups, groupsPerWrite) {
+		g.text = g.text[:0]
+		for _, group := range some {
+			g.text = append(strconv.AppendInt(g.text, int64(group), 10), '\n')
+		}
+		n, _ := writePipe(g.listEnd, g.text)
+		g.listed += max(n, 0)
+	}
+}
 
 // Close ends the guard.
 func (g *Guard) Close() {
-	g.groups.Close()
+	g.closeList()
+	g.lifeline.Close()
 	_ = g.shell.Wait()
+}
+
+func (g *Guard) closeList() {
+	g.list.Close()
+	syscall.Close(g.listEnd)
 }

@@ -25,7 +25,7 @@ var longAgo = time.Unix(1, 0)
 type Stdin struct {
 	pipe *pipeEnd
 	// farEnd is the command's end. Holding it shows how much is unread, and rules out a broken pipe.
-	farEnd   *os.File
+	farEnd   int
 	watch    *watch
 	noSplice bool
 }
@@ -67,7 +67,7 @@ func (s *Stdin) finish() {
 func (s *Stdin) dropRest() { s.pipe.setDeadline(longAgo) }
 
 func (s *Stdin) unread() int {
-	n, _ := unix.IoctlGetInt(int(s.farEnd.Fd()), ioctlUnread)
+	n, _ := unix.IoctlGetInt(s.farEnd, ioctlUnread)
 	return n
 }
 
@@ -138,7 +138,7 @@ func (o *outputPipe) abandon() {
 
 // EachLine shows visit each line of r that LF, CRLF or CR ends, cut off at maxStderrLine.
 func EachLine(r io.Reader, visit func(line []byte)) {
-	buf, line := make([]byte, 4<<10), make([]byte, 0, 1<<10)
+	buf, line := make([]byte, 64), []byte(nil) // most commands print nothing
 	afterCR := false
 	for {
 		n, err := r.Read(buf)
@@ -151,11 +151,15 @@ func EachLine(r io.Reader, visit func(line []byte)) {
 				line = append(line, rest[:min(len(rest), maxStderrLine-len(line))]...)
 				break
 			}
-			visit(append(line, rest[:min(end, maxStderrLine-len(line))]...))
+			line = append(line, rest[:min(end, maxStderrLine-len(line))]...)
+			visit(line)
 			line, rest = line[:0], rest[end+1:]
 		}
 		if err != nil {
 			break
+		}
+		if n == len(buf) && n < 4<<10 {
+			buf = make([]byte, 4<<10)
 		}
 	}
 	if len(line) > 0 {

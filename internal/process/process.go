@@ -25,6 +25,7 @@ type Command struct {
 	// Stderr is given each line, without its end and valid for the call.
 	Stderr func(line []byte)
 	Guard  *Guard
+	Finder *Finder
 }
 
 // Outcome is what is known of a command that has ended, well or not.
@@ -55,7 +56,18 @@ func (e *ExitError) EndedBy(signal syscall.Signal) bool {
 	return e.Status.Signaled() && e.Status.Signal() == signal || e.Status.ExitStatus() == 128+int(signal)
 }
 
+const (
+	// aloneTime is how long one goroutine tends a command by itself.
+	aloneTime = 10 * time.Millisecond
+	// A command that has all its input gets this long to finish before any of its output is read.
+	briefMilliseconds = 2
+)
+
 // running is a command that has been started.
+//
+// The goroutine that started it feeds it, collects its output and waits for its stages, one after
+// the other, which is all that a brief command needs. Once aloneTime has passed, the input fills its
+// pipe or something fails, a crew of goroutines takes up what has not been begun.
 type running struct {
 	Command
 	watch  watch
@@ -64,6 +76,18 @@ type running struct {
 	stderr outputPipe
 	pids   []int // each leads a process group
 	cpu    atomic.Int64
+
+	ctx  context.Context
+	fail context.CancelCauseFunc
+	// Each of these does its work once, and returns when that is done.
+	collect func()
+	waits   []func()
+
+	fed        atomic.Bool
+	called     sync.Once
+	crew       sync.WaitGroup
+	stderrDone chan struct{} // nil without a crew
+	cutShort   error
 }
 
 // Run starts the command, lets feed write its input while collect reads its output, and returns
@@ -79,68 +103,103 @@ func (c Command) Run(ctx context.Context, feed func(context.Context, *Stdin) err
 		return Outcome{}, err
 	}
 	defer r.closePipes()
-	ctx, fail := context.WithCancelCause(ctx)
-	defer fail(nil)
-	check := func(err error) {
-		if err != nil {
-			fail(err)
-		}
+	r.ctx, r.fail = context.WithCancelCause(ctx)
+	defer r.fail(nil)
+	r.collect = sync.OnceFunc(func() { r.collectWith(collect) })
+	for stage := range r.pids {
+		r.waits = append(r.waits, sync.OnceFunc(func() { r.check(r.wait(stage)) }))
 	}
+	r.stdin.pipe.onBusy = r.callCrew
+	defer time.AfterFunc(aloneTime, r.callCrew).Stop()
 
-	var stages, work, ending sync.WaitGroup
-	for i := range r.pids {
-		stages.Go(func() { check(r.wait(i)) })
+	r.check(feed(r.ctx, &r.stdin))
+	if r.ctx.Err() == nil { // a failed input must not look complete
+		r.stdin.finish()
+		r.fed.Store(true)
 	}
-	work.Go(func() {
-		check(feed(ctx, &r.stdin))
-		if ctx.Err() == nil { // a failed input must not look complete
-			r.stdin.finish()
-		}
-	})
-	var cutShort error
-	collected := make(chan struct{})
-	work.Go(func() {
-		defer close(collected)
-		err := collect(&r.stdout)
-		r.watch.beginWait()
-		if r.stdout.drained {
-			cutShort = err // output that stops in mid-record is better explained by a crash, if one follows
-		} else {
-			check(err)
-		}
-	})
-	work.Go(func() {
-		stages.Wait()
+	r.collect()
+	r.waitForStages()
+	err := r.end()
+	return Outcome{CPU: time.Duration(r.cpu.Load()), LeftChild: r.stdout.held}, err
+}
+
+func (r *running) check(err error) {
+	if err != nil {
+		r.fail(err)
+		r.callCrew()
+	}
+}
+
+func (r *running) collectWith(collect func(io.Reader) error) {
+	if r.fed.Load() {
+		r.stdout.pipe.awaitHangUp(briefMilliseconds)
+	}
+	err := collect(&r.stdout)
+	r.watch.beginWait()
+	if r.stdout.drained {
+		r.cutShort = err // output that stops in mid-record is better explained by a crash, if one follows
+	} else {
+		r.check(err)
+	}
+}
+
+func (r *running) waitForStages() {
+	for _, wait := range r.waits {
+		wait()
+	}
+}
+
+func (r *running) callCrew() { r.called.Do(r.startCrew) }
+
+func (r *running) startCrew() {
+	r.crew.Go(r.collect)
+	for _, wait := range r.waits[1:] {
+		r.crew.Go(wait)
+	}
+	r.crew.Go(func() {
+		r.waitForStages()
 		r.stdout.writerEnded()
 		r.stderr.writerEnded()
-		<-collected // a child that still prints may still read
+		r.collect() // a child that still prints may still read
 		r.stdin.dropRest()
 	})
-	stderrDone := make(chan struct{})
+	r.stderrDone = make(chan struct{})
 	go func() {
-		defer close(stderrDone)
-		EachLine(&r.stderr, c.Stderr)
+		defer close(r.stderrDone)
+		EachLine(&r.stderr, r.Stderr)
 	}()
-	ending.Go(func() {
-		check(r.watch.until(ctx, c.Timeout, &r.stdin))
+	r.crew.Go(func() {
+		r.check(r.watch.until(r.ctx, r.Timeout, &r.stdin))
 		r.kill()
 		r.stdin.dropRest()
 		r.stdout.abandon()
 	})
+}
 
-	work.Wait()
-	err := cmp.Or(context.Cause(ctx), cutShort)
+// end follows the end of the stages and their output. It takes the rest of standard error and kills what is left.
+func (r *running) end() error {
+	err := cmp.Or(context.Cause(r.ctx), r.cutShort)
+	r.called.Do(func() {
+		if !r.stderr.pipe.awaitHangUp(0) {
+			r.startCrew()
+		}
+	})
+	if r.stderrDone == nil {
+		r.kill()
+		EachLine(&r.stderr, r.Stderr)
+		return err
+	}
 	if err == nil {
 		select {
-		case <-stderrDone:
-		case <-ctx.Done():
+		case <-r.stderrDone:
+		case <-r.ctx.Done():
 		case <-time.After(childGrace):
 		}
 	}
-	fail(nil)
-	ending.Wait()
-	r.stderr.finishSoon(stderrDone)
-	return Outcome{CPU: time.Duration(r.cpu.Load()), LeftChild: r.stdout.held}, err
+	r.fail(nil)
+	r.crew.Wait()
+	r.stderr.finishSoon(r.stderrDone)
+	return err
 }
 
 // wait returns when a stage has ended, with an error if that fails the command.
@@ -168,13 +227,15 @@ func reap(pid int) (status syscall.WaitStatus, cpu time.Duration, err error) {
 func (r *running) kill() {
 	for _, pid := range r.pids {
 		_ = syscall.Kill(-pid, syscall.SIGKILL) // the group is usually gone
-		r.Guard.forget(pid)
 	}
+	r.Guard.forget(r.pids)
 }
 
 func (r *running) closePipes() {
 	r.stdin.pipe.close()
-	r.stdin.farEnd.Close()
+	if r.stdin.pipe != nil {
+		syscall.Close(r.stdin.farEnd)
+	}
 	r.stdout.pipe.close()
 	r.stderr.pipe.close()
 }

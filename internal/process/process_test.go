@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -22,7 +24,7 @@ func shell(t *testing.T, scripts ...string) Command {
 		t.Fatal(err)
 	}
 	t.Cleanup(guard.Close)
-	c := Command{Dir: t.TempDir(), Env: os.Environ(), Guard: guard, Stderr: func([]byte) {}}
+	c := Command{Dir: t.TempDir(), Env: os.Environ(), Guard: guard, Finder: new(Finder), Stderr: func([]byte) {}}
 	for _, script := range scripts {
 		c.Stages = append(c.Stages, []string{"sh", "-c", script})
 	}
@@ -90,6 +92,63 @@ func TestHowCommandsEnd(t *testing.T) {
 	}
 }
 
+// Whether a command ends before its crew is called, as that happens or after, nothing of it is lost.
+func TestCommandsOfEveryLengthKeepBothOutputs(t *testing.T) {
+	c := shell(t, "")
+	for i := range 60 {
+		lines, pause := []int{0, 1, 50000}[i%3], float64(i/3)*aloneTime.Seconds()/10
+		c.Stages[0][2] = fmt.Sprintf("yes e | head -n %d >&2; cat; yes | head -n %[1]d; exec >&-; sleep %f; printf last >&2", lines, pause)
+		var stderr strings.Builder
+		c.Stderr = func(line []byte) { stderr.Write(line) }
+		out, _, err := run(t.Context(), c, "row\n")
+		if err != nil || out != "row\n"+strings.Repeat("y\n", lines) || stderr.String() != strings.Repeat("e", lines)+"last" {
+			t.Errorf("%q: %d and %d bytes, %v", c.Stages[0][2], len(out), stderr.Len(), err)
+		}
+	}
+}
+
+func TestBriefCommandLeavesNoChild(t *testing.T) {
+	c := shell(t, "sleep 600 >&- 2>&- & echo $! >child")
+	if _, outcome, err := run(t.Context(), c, ""); err != nil || outcome.LeftChild {
+		t.Errorf("got %+v, %v", outcome, err)
+	}
+	expectEnd(t, c.Dir)
+}
+
+func TestLateStderrOfABriefCommandsChildIsKept(t *testing.T) {
+	c, heard := shell(t, "(sleep 0.2; echo late >&2) >&- &"), ""
+	c.Stderr = func(line []byte) { heard += string(line) }
+	if _, _, err := run(t.Context(), c, ""); err != nil || heard != "late" {
+		t.Errorf("heard %q, %v", heard, err)
+	}
+}
+
+func TestFinderRemembersOnlyWhatHoldsInEveryFolder(t *testing.T) {
+	first, second, task := t.TempDir(), t.TempDir(), t.TempDir()
+	install := func(dir string) string {
+		if err := os.WriteFile(dir+"/tool", nil, 0o700); err != nil {
+			t.Fatal(err)
+		}
+		return dir + "/tool"
+	}
+	var finder Finder
+	expect := func(path, want string) {
+		t.Helper()
+		if got, err := finder.find("tool", task, []string{"PATH=" + path}); strings.Replace(got, "/./", "/", 1) != want {
+			t.Errorf("on %s: got %q, %v, want %q", path, got, err, want)
+		}
+	}
+	inFirst, inSecond := install(first), install(second)
+	expect(first+":"+second, inFirst)
+	expect(second, inSecond)
+	expect(".:"+second, inSecond)
+	expect(".:"+second, install(task))
+	if err := os.Remove(inFirst); err != nil {
+		t.Fatal(err)
+	}
+	expect(first+":"+second, inSecond)
+}
+
 func TestCrashExplainsOutputThatIsCutShort(t *testing.T) {
 	_, err := shell(t, "exec >&-; sleep 0.1; exit 7").Run(t.Context(), feedText(""), func(stdout io.Reader) error {
 		_, err := io.ReadFull(stdout, make([]byte, 4))
@@ -148,11 +207,39 @@ func TestSlowReadingAndOwnWorkAreProgress(t *testing.T) {
 
 func TestGuardEndsCommandsWhenItsOwnerIsGone(t *testing.T) {
 	c := shell(t, "sleep 600 & echo $! >child; echo started >&2; wait")
-	c.Stderr = func([]byte) { c.Guard.groups.Close() }
+	c.Stderr = func([]byte) { c.Guard.lifeline.Close() }
 	if _, _, err := run(t.Context(), c, ""); err == nil {
 		t.Error("the command succeeded")
 	}
 	expectEnd(t, c.Dir)
+}
+
+func TestGuardEndsJustTheGroupsThatRemain(t *testing.T) {
+	guard, err := StartGuard()
+	if err != nil {
+		t.Fatal(err)
+	}
+	var sleepers []*exec.Cmd
+	for range 2*groupsPerWrite + 3 {
+		sleeper := exec.CommandContext(t.Context(), "sleep", "600")
+		sleeper.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+		if err := sleeper.Start(); err != nil {
+			t.Fatal(err)
+		}
+		guard.remember(sleeper.Process.Pid)
+		sleepers = append(sleepers, sleeper)
+	}
+	for i := range 3000 { // far more than the pipe holds, if old lists stayed in it
+		guard.forget([]int{sleepers[i%3].Process.Pid})
+	}
+	guard.Close()
+	for i, sleeper := range sleepers {
+		_ = sleeper.Process.Signal(syscall.SIGTERM)
+		_ = sleeper.Wait()
+		if killed := sleeper.ProcessState.Sys().(syscall.WaitStatus).Signal() == syscall.SIGKILL; killed != (i >= 3) {
+			t.Errorf("group %d ended with %v", i, sleeper.ProcessState)
+		}
+	}
 }
 
 func TestFileBytesArriveFromTheirOffset(t *testing.T) {

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
-	"strings"
 	"syscall"
 	"time"
 )
@@ -25,25 +23,26 @@ func (r *running) start() (err error) {
 			r.closePipes()
 		}
 	}()
-	in, feed, err := newPipe(r.PipeBytes)
+	in, feed, err := newPipe()
 	if err != nil {
 		return err
 	}
-	r.stdin = Stdin{pipe: newPipeEnd(feed, true), farEnd: os.NewFile(uintptr(in), "stdin"), watch: &r.watch}
-	listen, stderr, err := newPipe(0)
+	r.stdin = Stdin{pipe: newPipeEnd(feed, true, r.PipeBytes), farEnd: in, watch: &r.watch}
+	listen, stderr, err := newPipe()
 	if err != nil {
 		return err
 	}
-	r.stderr.pipe, r.stderr.watch, theirs = newPipeEnd(listen, false), &r.watch, append(theirs, stderr)
+	r.stderr.pipe, r.stderr.watch, theirs = newPipeEnd(listen, false, 0), &r.watch, append(theirs, stderr)
 	for i, words := range r.Stages {
-		next, out, err := newPipe(r.PipeBytes)
+		next, out, err := newPipe()
 		if err != nil {
 			return err
 		}
 		if theirs = append(theirs, out); i < len(r.Stages)-1 {
 			theirs = append(theirs, next)
+			growPipe(next, r.PipeBytes)
 		} else {
-			r.stdout.pipe, r.stdout.watch, r.stdout.awaited = newPipeEnd(next, false), &r.watch, true
+			r.stdout.pipe, r.stdout.watch, r.stdout.awaited = newPipeEnd(next, false, r.PipeBytes), &r.watch, true
 		}
 		pid, err := r.spawn(words, []uintptr{uintptr(in), uintptr(out), uintptr(stderr)})
 		if err != nil {
@@ -56,7 +55,7 @@ func (r *running) start() (err error) {
 }
 
 func (r *running) spawn(words []string, files []uintptr) (int, error) {
-	program, err := find(words[0], r.Dir, r.Env)
+	program, err := r.Finder.find(words[0], r.Dir, r.Env)
 	if err != nil {
 		return 0, err
 	}
@@ -80,32 +79,6 @@ func (r *running) spawn(words []string, files []uintptr) (int, error) {
 		return 0, fmt.Errorf("%w; stream.jobconf.truncate.limit shortens the properties in the environment", err)
 	}
 	return pid, err
-}
-
-// find returns the full name of a program: a path from dir, or a bare name on the PATH of env.
-func find(program, dir string, env []string) (string, error) {
-	folders := []string{""}
-	if !strings.Contains(program, "/") {
-		folders = []string{"/usr/bin", "/bin"}
-		for _, variable := range env {
-			if path, ok := strings.CutPrefix(variable, "PATH="); ok {
-				folders = filepath.SplitList(path)
-			}
-		}
-	}
-	for _, folder := range folders {
-		name := program
-		if folder != "" {
-			name = folder + "/" + program
-		}
-		if !filepath.IsAbs(name) {
-			name = dir + "/" + strings.TrimPrefix(name, "./")
-		}
-		if info, err := os.Stat(name); err == nil && !info.IsDir() && info.Mode()&0o111 != 0 {
-			return name, nil
-		}
-	}
-	return "", errors.New("there is no such executable file in the task's folder or on its PATH")
 }
 
 const descriptorAdvice = "raise ulimit -n, or lower mapreduce.local.map.tasks.maximum and mapreduce.local.reduce.tasks.maximum"

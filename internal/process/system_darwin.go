@@ -7,8 +7,7 @@ import (
 
 const ioctlUnread = 0x4004667f // FIONREAD
 
-// newPipe returns a pipe of the system's one size.
-func newPipe(int) (read, write int, err error) {
+func newPipe() (read, write int, err error) {
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
 	var ends [2]int
@@ -20,7 +19,11 @@ func newPipe(int) (read, write int, err error) {
 	return ends[0], ends[1], nil
 }
 
-func pipeCapacity(int) int { return 64 << 10 }
+// growPipe returns the system's one size of a pipe.
+func growPipe(_, _ int) int { return 64 << 10 }
+
+// awaitHangUp does not wait, because poll here reports nothing to a caller that does not ask for data.
+func awaitHangUp(_, _ int) bool { return false }
 
 func splice(_, _ int, _ int64, _ int) (int, error) { return 0, errors.ErrUnsupported }
 

@@ -8,21 +8,29 @@ import (
 
 const ioctlUnread = unix.TIOCINQ
 
-// newPipe returns a pipe that holds size bytes, if size is not zero and the user's quota allows.
-func newPipe(size int) (read, write int, err error) {
+func newPipe() (read, write int, err error) {
 	var ends [2]int
 	if err := unix.Pipe2(ends[:], unix.O_CLOEXEC); err != nil {
 		return 0, 0, pipeError(err)
 	}
-	if size > 0 {
-		_, _ = unix.FcntlInt(uintptr(ends[0]), unix.F_SETPIPE_SZ, size)
-	}
 	return ends[0], ends[1], nil
 }
 
-func pipeCapacity(fd int) int {
-	size, _ := unix.FcntlInt(uintptr(fd), unix.F_GETPIPE_SZ, 0) // fails only for what is not a pipe
+// growPipe makes a pipe hold size bytes, if size is not zero and the user's quota allows. It returns what the pipe holds.
+func growPipe(fd, size int) int {
+	if size > 0 {
+		_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETPIPE_SZ, size)
+	}
+	size, _ = unix.FcntlInt(uintptr(fd), unix.F_GETPIPE_SZ, 0) // fails only for what is not a pipe
 	return size
+}
+
+// awaitHangUp sleeps through the writes to a pipe until its last writer closes it, or the short time is over.
+// It keeps its place in the Go scheduler, because handing that on and getting it back would wake several threads.
+func awaitHangUp(fd, milliseconds int) bool {
+	pipe, limit := unix.PollFd{Fd: int32(fd)}, unix.NsecToTimespec(int64(milliseconds)*1e6)
+	_, _, _ = unix.RawSyscall6(unix.SYS_PPOLL, uintptr(unsafe.Pointer(&pipe)), 1, uintptr(unsafe.Pointer(&limit)), 0, 0, 0)
+	return pipe.Revents&unix.POLLHUP != 0
 }
 
 // splice lends up to n bytes of a file to a pipe, and returns how many it did.

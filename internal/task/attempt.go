@@ -113,7 +113,7 @@ func (a *attempt) runStep(ctx context.Context, name string, step *plan.Step, fro
 func (a *attempt) command(stages [][]string) process.Command {
 	return process.Command{
 		Stages: stages, Dir: a.folder, Env: a.env, Timeout: a.job.Timeout, AllowNonZeroExit: a.job.AllowNonZeroExit,
-		PipeBytes: min(maxPipeBytes, allPipesBytes/2/a.options.Slots), Stderr: a.hear, Guard: a.guard,
+		PipeBytes: min(maxPipeBytes, allPipesBytes/2/a.options.Slots), Stderr: a.hear, Guard: a.guard, Finder: &a.finder,
 	}
 }
 

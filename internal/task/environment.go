@@ -12,29 +12,44 @@ import (
 
 // environment is the variables that the commands of one phase share.
 type environment struct {
-	below, above []string // they lose to, and win over, an attempt's own
+	variables []string
+	places    map[string]int // in variables, by name; final for a name that wins over an attempt's own
 }
+
+const final = -1
 
 func newEnvironment(job *plan.Job, phase *plan.Phase) environment {
-	return environment{
-		below: slices.Concat(os.Environ(), job.Env, plan.Variables("mapreduce.job.id", job.ID)),
-		above: slices.Concat(phase.Env, job.CmdEnv),
-	}
-}
-
-// with returns the whole environment, in which the last of each name is kept.
-func (e environment) with(own []string) []string {
-	all := slices.Concat(e.below, own, e.above)
-	seen := make(map[string]bool, len(all))
-	kept := len(all)
-	for _, variable := range slices.Backward(all) {
-		if name, _, _ := strings.Cut(variable, "="); !seen[name] {
-			seen[name] = true
-			kept--
-			all[kept] = variable
+	e := environment{places: map[string]int{}}
+	winning := slices.Concat(phase.Env, job.CmdEnv)
+	for _, variable := range slices.Concat(os.Environ(), job.Env, plan.Variables("mapreduce.job.id", job.ID), winning) {
+		if place, known := e.places[nameOf(variable)]; known {
+			e.variables[place] = variable
+		} else {
+			e.places[nameOf(variable)], e.variables = len(e.variables), append(e.variables, variable)
 		}
 	}
-	return all[kept:]
+	for _, variable := range winning {
+		e.places[nameOf(variable)] = final
+	}
+	return e
+}
+
+func nameOf(variable string) string {
+	name, _, _ := strings.Cut(variable, "=")
+	return name
+}
+
+// with returns the whole environment of an attempt, given its own variables, whose names differ.
+func (e environment) with(own []string) []string {
+	all := append(make([]string, 0, len(e.variables)+len(own)), e.variables...)
+	for _, variable := range own {
+		if place, known := e.places[nameOf(variable)]; !known {
+			all = append(all, variable)
+		} else if place != final {
+			all[place] = variable
+		}
+	}
+	return all
 }
 
 // variables returns what tells this attempt from the others.

@@ -46,6 +46,7 @@ type Runner struct {
 	exchange    *shuffle.Exchange
 	cache       *dcache.Cache // nil if the commands run in the launch folder
 	guard       *process.Guard
+	finder      process.Finder
 	environment [2]environment // by ids.Kind
 	host        string
 	countedCPU  atomic.Int64

@@ -74,11 +74,14 @@ func (s *splitSource) feed(ctx context.Context, stdin *process.Stdin, in protoco
 	return nil
 }
 
+// minLentBytes is the size below which a copy costs less than the calls that would spare it.
+const minLentBytes = 16 << 10
+
 // feedLines passes text on in blocks, with no work for each line but to count it.
 func (s *splitSource) feedLines(ctx context.Context, stdin *process.Stdin, text *input.TextReader, piece input.Piece) error {
 	var source io.Reader = text
 	file, offset, length, local := text.LocalRange()
-	if local {
+	if local = local && length >= minLentBytes; local {
 		source, s.lent = io.NewSectionReader(file, offset, length), append(s.lent, piece)
 	}
 	reader := lines.NewReader(source, s.job.MaxRecord)

@@ -54,27 +54,34 @@ func (s *Slots) Start(spec task.Spec) {
 
 func (s *Slots) run(ctx context.Context, spec task.Spec) schedule.Ended {
 	monitor := &task.Monitor{Stderr: func(line []byte) { s.listener.Stderr(spec.ID, line) }}
-	finished := make(chan struct{})
-	var reporting sync.WaitGroup
-	defer reporting.Wait()
-	defer close(finished)
-	reporting.Go(func() {
-		for tick := time.Tick(progressInterval); ; {
-			select {
-			case <-finished:
-				return
-			case <-tick:
-				s.listener.Progressed(schedule.Progressed{ID: spec.ID, Progress: monitor.Snapshot()})
-			}
-		}
-	})
-
+	defer s.reportOn(spec.ID, monitor)()
 	result, err := s.runner.Run(ctx, spec, monitor)
 	failure, typed := errors.AsType[*task.Failure](err)
 	if err != nil && !typed {
 		failure = &task.Failure{Message: err.Error()}
 	}
 	return schedule.Ended{ID: spec.ID, Result: result, Failure: failure}
+}
+
+// reportOn reports an attempt's progress until stop is called. A brief attempt costs no goroutine.
+func (s *Slots) reportOn(id ids.Attempt, monitor *task.Monitor) (stop func()) {
+	finished, stopped := make(chan struct{}), make(chan struct{})
+	first := time.AfterFunc(progressInterval, func() {
+		defer close(stopped)
+		for tick := time.Tick(progressInterval); ; {
+			s.listener.Progressed(schedule.Progressed{ID: id, Progress: monitor.Snapshot()})
+			select {
+			case <-finished:
+				return
+			case <-tick:
+			}
+		}
+	})
+	return func() {
+		if close(finished); !first.Stop() {
+			<-stopped
+		}
+	}
 }
 
 // Kill ends an attempt, if it still runs.
