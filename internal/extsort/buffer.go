@@ -27,7 +27,7 @@ const (
 // Buffer gathers records and sorts them. One goroutine uses it at a time.
 //
 // Its arena holds records and fold tables from the front, and entries from the back.
-// The sort's scratch space lies between them.
+// The sort's scratch space lies between them, or in the last fold table.
 type Buffer struct {
 	store       *Store
 	arena       []byte
@@ -190,10 +190,8 @@ type Sorted struct {
 
 // sort orders the entries and returns them by partition. The buffer must be reset afterwards.
 func (b *Buffer) sort() []Sorted {
-	b.settleCounts()
-	b.folder.dropTable()
 	entries := b.slots[len(b.slots)-b.entries:]
-	scratch := b.slots[(b.used+slack)/entryBytes+1:][:b.entries]
+	scratch := b.scratch()
 	slices.Reverse(entries)
 	depth := len(b.shared)
 	loadPrefixes(b.arena, entries[:b.stale], depth)
@@ -202,7 +200,17 @@ func (b *Buffer) sort() []Sorted {
 		b.sorter.byKey(b.arena, part, scratch, depth)
 		parts = append(parts, Sorted{b.arena, part})
 	}
+	b.folder.dropTable()
 	return parts
+}
+
+// scratch returns room for a copy of the entries. The fold table's is best, since it has its pages already.
+func (b *Buffer) scratch() []entry {
+	if table := b.folder.table; len(table)*foldSlotBytes >= b.entries*entryBytes {
+		return unsafe.Slice((*entry)(unsafe.Pointer(unsafe.SliceData(table))), b.entries)
+	}
+	b.folder.dropTable()
+	return b.slots[(b.used+slack)/entryBytes+1:][:b.entries]
 }
 
 // Part returns the partition of the records.

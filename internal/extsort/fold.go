@@ -1,7 +1,6 @@
 package extsort
 
 import (
-	"bytes"
 	"math/bits"
 	"unsafe"
 )
@@ -13,20 +12,17 @@ import (
 //
 // Where few records repeat, folding pauses, for longer each time.
 const (
-	foldBatch      = 256 // records that are hashed together
-	foldAhead      = 32  // how many records early a slot is fetched from memory
+	foldBatch      = 256 // records that are looked up together; a byte numbers them
 	firstFoldSlots = 1 << 10
 	foldTrial      = 1 << 15 // records between two looks at the share of repeats
 	minRepeatShare = 10      // one in this many
 	maxFoldPause   = 64 * foldTrial
 )
 
-// foldSlot holds enough of a short record to recognise it without a look at the arena.
+// foldSlot is small, because the kernel can take longer to supply a table's pages than all lookups in it take.
 type foldSlot struct {
-	head     [2]uint64 // the first 16 bytes of key and value, padded with zeros
-	identity uint64    // see identify; zero in a free slot
-	count    uint32
-	at       uint32
+	hash uint32 // of the key; zero in a free slot
+	at   uint32 // the record's place in the arena; its long header holds the count
 }
 
 const foldSlotBytes = int(unsafe.Sizeof(foldSlot{}))
@@ -39,19 +35,14 @@ type folder struct {
 	seen, repeats int // in this trial
 	pause         int // records to store unfolded before the next trial
 	lastPause     int
-	probes        [foldBatch]foldSlot
+	lookup        lookup
 }
 
 func (f *folder) dropTable() {
 	if f.table != nil {
-		freeTable(f.table)
+		freeSlice(f.table)
 		f.table, f.lastFilled, f.filled = nil, f.filled, 0
 	}
-}
-
-// freeTable lets what is allocated next take the memory of a table that is no longer used.
-func freeTable(table []foldSlot) {
-	freeHugePages(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(table))), len(table)*foldSlotBytes))
 }
 
 // readyToFold reports whether the next batch is to be folded, and then has room for it in the table.
@@ -74,7 +65,6 @@ func (b *Buffer) readyToFold() bool {
 	if f.table == nil {
 		return b.pauseFolding()
 	}
-	b.settleCounts()
 	clear(f.table)
 	f.filled = 0
 	return true
@@ -82,7 +72,6 @@ func (b *Buffer) readyToFold() bool {
 
 func (b *Buffer) pauseFolding() bool {
 	f := &b.folder
-	b.settleCounts()
 	f.dropTable() // it would not know the records stored during the pause
 	f.lastPause = min(max(4*f.lastPause, 4*foldTrial), maxFoldPause)
 	f.pause = f.lastPause
@@ -94,7 +83,7 @@ func (b *Buffer) growTable() bool {
 	f := &b.folder
 	size := max(4*len(f.table), firstFoldSlots)
 	if f.table == nil {
-		size = max(size, 1<<bits.Len(uint(f.lastFilled)))
+		size = max(size, 1<<bits.Len(uint(f.lastFilled/5*8)))
 	}
 	for size*foldSlotBytes > b.free()/2 {
 		size /= 2
@@ -107,124 +96,57 @@ func (b *Buffer) growTable() bool {
 	old := f.table
 	f.table = unsafe.Slice((*foldSlot)(unsafe.Pointer(&b.arena[start])), size)
 	clear(f.table)
-	for i := range old {
-		if old[i].identity != 0 {
-			*findSlot(f.table, old[i].identity) = old[i]
+	for _, slot := range old {
+		if slot.hash != 0 {
+			*findSlot(f.table, slot.hash) = slot
 		}
 	}
-	freeTable(old)
+	freeSlice(old)
 	return true
 }
 
-// settleCounts writes the table's counts into the records' headers.
-func (b *Buffer) settleCounts() {
-	for i := range b.folder.table {
-		b.settle(&b.folder.table[i])
-	}
+// home is where the search for a hash starts. It leaves room for nearSlots.
+func home(table []foldSlot, hash uint32) uint32 {
+	return uint32(uint64(hash) * uint64(len(table)-nearSlots) >> 32)
 }
 
-func (b *Buffer) settle(slot *foldSlot) {
-	if slot.count > 1 {
-		le.PutUint32(b.arena[slot.at:], slot.count<<1|1)
-	}
-}
-
-// home is where the search for an identity starts: at the first of the two slots of a cache line.
-func home(identity uint64) uint64 { return identity >> 32 &^ 1 }
-
-func prefetchSlot(table []foldSlot, identity uint64) {
-	prefetchLine((*byte)(unsafe.Pointer(&table[home(identity)&uint64(len(table)-1)])))
-}
-
-// findSlot returns the slot of the identity's hash, or the free one where it belongs.
-func findSlot(table []foldSlot, identity uint64) *foldSlot {
-	mask := uint64(len(table) - 1)
-	for i := home(identity); ; i++ {
-		if slot := &table[i&mask]; (slot.identity^identity)>>32 == 0 || slot.identity == 0 {
+// findSlot returns the slot of a hash, or the free one where it belongs.
+func findSlot(table []foldSlot, hash uint32) *foldSlot {
+	for i := int(home(table, hash)); ; i++ {
+		if slot := &table[i&(len(table)-1)]; slot.hash == hash || slot.hash == 0 {
 			return slot
 		}
 	}
 }
 
-// headMasks[n] keeps the first n bytes of a head.
-var headMasks = func() (masks [32][2]uint64) {
-	for n := range masks {
-		masks[n] = [2]uint64{1<<(8*n) - 1, 1<<(8*max(n-8, 0)) - 1}
-	}
-	return masks
-}()
-
-func mix(a, b uint64) uint64 {
-	high, low := bits.Mul64(a^0x9e3779b97f4a7c15, b^0xd6e8feb86659fd93)
-	return high ^ low
-}
-
-// identify fills in each probe's head and identity: 32 bits of the key's hash, the low 16 bits of
-// the key's length, and the size, cut off at 17.
-func identify(probes []foldSlot, data []byte, spans []Span) {
-	probes = probes[:len(spans)]
-	for i, s := range spans {
-		keyLen, size := s.KeyEnd-s.Start, min(s.End-s.Start, 17)
-		var first, second uint64
-		if int(s.Start)+16 <= cap(data) {
-			head := (*[16]byte)(data[s.Start : s.Start+16])
-			first, second = le.Uint64(head[:]), le.Uint64(head[8:])
-		} else {
-			var head [16]byte
-			copy(head[:], data[s.Start:s.End])
-			first, second = le.Uint64(head[:]), le.Uint64(head[8:])
-		}
-		keyMask, mask := &headMasks[min(keyLen, 16)&31], &headMasks[size&31]
-		hash := mix(first&keyMask[0], second&keyMask[1])
-		for at := s.Start + 16; at < s.KeyEnd; at += 16 {
-			word := (*[16]byte)(data[min(at, s.KeyEnd-16):])
-			hash = mix(le.Uint64(word[:])^hash, le.Uint64(word[8:]))
-		}
-		p := &probes[i]
-		p.head[0], p.head[1] = first&mask[0], second&mask[1]
-		p.identity = hash*0x9e3779b97f4a7c15>>32<<32 | uint64(keyLen&0xffff<<16|size<<1|1)
-	}
-}
-
 // fold adds one batch, whose first span has the number first, and returns how many records fitted.
 func (b *Buffer) fold(data []byte, spans []Span, first int, partOf func(int) int) int {
-	f := &b.folder
-	table, probes := f.table, f.probes[:len(spans)]
-	identify(probes, data, spans)
-	for i := range min(foldAhead, len(probes)) {
-		prefetchSlot(table, probes[i].identity)
+	f, l := &b.folder, &b.folder.lookup
+	var rest []uint8
+	if l.identify(data, spans)+len(spans)*recordOverhead <= b.free() {
+		l.findCandidates(len(spans), f.table, b.arena)
+		rest = l.countRepeats(b.arena, data, spans)
+	} else { // No record may be counted that follows one that does not fit.
+		rest = l.leave(0, len(spans), 0)
 	}
-
-	stored := b.entries
-	n := 0
-	for ; n < len(probes); n++ {
-		if n+foldAhead < len(probes) {
-			prefetchSlot(table, probes[n+foldAhead].identity)
-		}
-		p := &probes[n]
-		slot := findSlot(table, p.identity)
-		if (slot.identity^p.identity)|(slot.head[0]^p.head[0])|(slot.head[1]^p.head[1]) == 0 &&
-			(uint16(p.identity)>>1 <= 16 || b.holds(slot.at, data, spans[n])) {
-			slot.count++
+	stored, n := b.entries, len(spans)
+	for _, i := range rest {
+		s, hash := spans[i], l.probes[i].hash
+		slot := findSlot(f.table, hash)
+		if slot.hash != 0 && countRepeat(b.arena[slot.at:], data, s) {
 			continue
 		}
-		p.count, p.at = 1, uint32(b.used)
-		if !b.put(data, spans[n], first+n, partOf, true) {
+		at := uint32(b.used)
+		if !b.put(data, s, first+int(i), partOf, true) {
+			n = int(i)
 			break
 		}
-		if slot.identity == 0 {
+		if slot.hash == 0 {
 			f.filled++
 		}
-		b.settle(slot)
-		*slot = *p
+		*slot = foldSlot{hash, at}
 	}
 	f.seen += n
 	f.repeats += n - (b.entries - stored)
 	return n
-}
-
-// holds reports whether the record at a place in the arena equals the one in data.
-func (b *Buffer) holds(at uint32, data []byte, s Span) bool {
-	header, keyLen, size, _ := parseRecord(b.arena[at:])
-	return keyLen == s.KeyEnd-s.Start && bytes.Equal(b.arena[at+header:][:size], data[s.Start:s.End])
 }

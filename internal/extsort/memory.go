@@ -31,6 +31,11 @@ func freeHugePages(memory []byte) int {
 	return end
 }
 
+// freeSlice lets what is allocated next take the huge pages of a slice in an arena.
+func freeSlice[T any](s []T) {
+	freeHugePages(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*int(unsafe.Sizeof(s[0]))))
+}
+
 func unmap(memory []byte) error {
 	if memory == nil {
 		return nil

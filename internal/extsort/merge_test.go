@@ -35,7 +35,7 @@ func pack(records []testRecord) (data []byte, spans []Span) {
 		data = append(append(data, r.key...), r.value...)
 		spans = append(spans, Span{start, start + uint32(len(r.key)), uint32(len(data))})
 	}
-	return data, spans
+	return slices.Clip(data), spans
 }
 
 // makeRuns sorts records into runs and returns each partition's segments.

@@ -7,7 +7,7 @@ package extsort
 //go:noescape
 func prefetch(p *byte)
 
-// prefetchLine starts loading the cache line of p.
+// prefetchEach starts loading the 28 bytes at each offset from base, enough for a long header and a head.
 //
 //go:noescape
-func prefetchLine(p *byte)
+func prefetchEach(base *byte, offsets []uint32)

@@ -2,5 +2,5 @@
 
 package extsort
 
-func prefetch(*byte)     {}
-func prefetchLine(*byte) {}
+func prefetch(*byte)               {}
+func prefetchEach(*byte, []uint32) {}

@@ -42,6 +42,9 @@ func putLongHeader(b []byte, keyLen, size, count uint32) {
 	le.PutUint32(b[8:], size)
 }
 
+// addCount raises the count of the long header at the start of b.
+func addCount(b []byte, n uint32) { le.PutUint32(b, le.Uint32(b)+n<<1) }
+
 // keyAt returns the key of the record at the start of b.
 func keyAt(b []byte) []byte {
 	header, keyLen, _, _ := parseRecord(b)
