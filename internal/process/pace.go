@@ -35,11 +35,13 @@ func (p *pace) next(moved int, passed time.Duration) time.Duration {
 		}
 	case moved > p.capacity/2 && p.nap == shortestNap:
 		p.nap, p.patience = 0, min(p.patience*patienceGrowth, maxPatience)
-	case moved > p.capacity/4:
+	case moved > p.capacity/2:
 		p.nap = shortestNap
+	case moved > p.capacity/3:
+		p.nap = max(p.nap/2, shortestNap)
 	case moved == 0 && p.nap == longestNap:
 		p.nap = 0
-	case moved < p.capacity/16:
+	case moved < p.capacity/7:
 		p.nap, p.patience = min(2*p.nap, longestNap), firstPatience
 	}
 	return p.nap

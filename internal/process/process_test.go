@@ -301,6 +301,20 @@ func TestNapsEndWhenTheCommandIsFastOrSilent(t *testing.T) {
 	}
 }
 
+func TestNapsSettleWhereThePipeHasRoomToSpare(t *testing.T) {
+	p := pace{capacity: 1 << 20, nap: shortestNap}
+	for _, perMillisecond := range []int{5 << 10, 40 << 10, 60 << 10, 300 << 10, 25 << 10} {
+		var moved int
+		for range 10 {
+			moved = min(perMillisecond*int(p.nap/time.Millisecond), p.capacity)
+			p.next(moved, p.nap)
+		}
+		if moved < p.capacity/7 || moved > p.capacity/3 {
+			t.Errorf("at %d bytes in a millisecond, a nap of %v moves %d", perMillisecond, p.nap, moved)
+		}
+	}
+}
+
 func TestStderrLinesAreCutAtEveryEndAndAtTheLimit(t *testing.T) {
 	long := strings.Repeat("x", maxStderrLine)
 	text, want := "a\r\nb\rc\n\n"+long+"more\nlast", []string{"a", "b", "c", "", long, "last"}
