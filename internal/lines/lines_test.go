@@ -145,9 +145,17 @@ func TestIndexerDoesNotAllocate(t *testing.T) {
 }
 
 func BenchmarkIndexer(b *testing.B) {
-	x, block := NewIndexer([]byte{'\t'}, 1), bytes.Repeat([]byte("word\t1\nlonger\t22\n"), 9999)
-	b.SetBytes(int64(len(block)))
-	for b.Loop() {
-		indexAll(x, block)
+	for name, line := range map[string]struct{ key, value int }{"words": {12, 1}, "records": {20, 90}} {
+		b.Run(name, func(b *testing.B) {
+			random, x := rand.New(rand.NewPCG(5, 6)), NewIndexer([]byte{'\t'}, 1)
+			var block []byte
+			for len(block) < 4<<20 {
+				block = append(block, strings.Repeat("k", 1+random.IntN(line.key))+"\t"+strings.Repeat("v", line.value)+"\n"...)
+			}
+			b.SetBytes(int64(len(block)))
+			for b.Loop() {
+				indexAll(x, block)
+			}
+		})
 	}
 }
