@@ -191,6 +191,7 @@ type Sorted struct {
 // sort orders the entries and returns them by partition. The buffer must be reset afterwards.
 func (b *Buffer) sort() []Sorted {
 	entries := b.slots[len(b.slots)-b.entries:]
+	folding := b.folder.table != nil
 	scratch := b.scratch()
 	slices.Reverse(entries)
 	depth := len(b.shared)
@@ -200,7 +201,9 @@ func (b *Buffer) sort() []Sorted {
 		b.sorter.byKey(b.arena, part, scratch, depth)
 		parts = append(parts, Sorted{b.arena, part})
 	}
-	b.folder.dropTable()
+	if b.folder.dropTable(); folding { // Such a buffer is slow to fill again, so its run had best take the pages.
+		freeSlice(scratch)
+	}
 	return parts
 }
 
