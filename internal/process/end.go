@@ -15,25 +15,25 @@ import (
 type pipeEnd struct {
 	fd       int
 	writes   bool
-	size     int           // what the pipe grows to once it is busy
-	onBusy   func()        // if set, is called then
-	pace     pace          // has no capacity until then
-	began    time.Time     // this round
-	moved    int           // in this round
-	caughtUp bool          // the last transfer emptied or filled the pipe, which ends a round
-	hungUp   bool          // no writer is left, so nothing will be waited for
-	alarm    chan struct{} // cuts a nap short
+	size     int       // what the pipe grows to once it is busy
+	onBusy   func()    // if set, is called then
+	pace     pace      // has no capacity until then
+	began    time.Time // this round
+	moved    int       // in this round
+	caughtUp bool      // the last transfer emptied or filled the pipe, which ends a round
+	hungUp   bool      // no writer is left, so nothing will be waited for
 
 	mu sync.Mutex
 	// polled holds fd while the runtime's poller watches it. It is nil until the first wait, and during
 	// naps, because the kernel would still wake the poller for each of the command's calls.
 	polled   *os.File
+	timer    *napTimer // nil until the first nap
 	deadline time.Time
 }
 
 func newPipeEnd(fd int, writes bool, size int) *pipeEnd {
 	setNonblocking(fd)
-	return &pipeEnd{fd: fd, writes: writes, size: size, alarm: make(chan struct{}, 1)}
+	return &pipeEnd{fd: fd, writes: writes, size: size}
 }
 
 // setNonblocking fails only for a descriptor that is not open.
@@ -68,11 +68,30 @@ func (e *pipeEnd) endRound() {
 	now := time.Now()
 	nap := e.pace.next(e.moved, now.Sub(e.began))
 	e.moved, e.began = 0, now
-	if e.setPolled(nap == 0); nap > 0 {
-		select {
-		case <-time.After(nap):
-		case <-e.alarm:
-		}
+	var timer *napTimer
+	if nap > 0 {
+		timer = e.napTimer()
+	}
+	if e.setPolled(timer == nil); timer != nil {
+		timer.sleep(nap)
+	}
+}
+
+// napTimer returns nil if there is to be no nap, because the command has ended or no timer is to be had.
+func (e *pipeEnd) napTimer() *napTimer {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.timer == nil && e.deadline.IsZero() {
+		e.timer, _ = newNapTimer()
+	}
+	return e.timer
+}
+
+// endNaps must be called with mu held.
+func (e *pipeEnd) endNaps() {
+	if e.timer != nil {
+		e.timer.close()
+		e.timer = nil
 	}
 }
 
@@ -113,14 +132,11 @@ func (e *pipeEnd) setPolled(polled bool) {
 	}
 }
 
-// setDeadline also ends a nap, because a deadline means that the command has ended.
+// setDeadline also ends the naps, because a deadline means that the command has ended.
 func (e *pipeEnd) setDeadline(t time.Time) {
-	select {
-	case e.alarm <- struct{}{}:
-	default:
-	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	e.endNaps()
 	if e.deadline = t; e.polled != nil {
 		_ = e.polled.SetDeadline(t)
 	}
@@ -139,6 +155,7 @@ func (e *pipeEnd) close() {
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	e.endNaps()
 	if e.polled != nil {
 		e.polled.Close()
 	} else if e.fd >= 0 {

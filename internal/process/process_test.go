@@ -315,6 +315,23 @@ func TestNapsSettleWhereThePipeHasRoomToSpare(t *testing.T) {
 	}
 }
 
+func TestNapLastsItsTimeUnlessTheTimerIsClosed(t *testing.T) {
+	timer, err := newNapTimer()
+	if err != nil {
+		t.Fatal(err)
+	}
+	began := time.Now()
+	for range 3 {
+		timer.sleep(10 * time.Millisecond)
+	}
+	if slept := time.Since(began); slept < 30*time.Millisecond {
+		t.Errorf("three naps took %v", slept)
+	}
+	time.AfterFunc(10*time.Millisecond, timer.close)
+	timer.sleep(time.Hour)
+	timer.sleep(time.Hour)
+}
+
 func TestStderrLinesAreCutAtEveryEndAndAtTheLimit(t *testing.T) {
 	long := strings.Repeat("x", maxStderrLine)
 	text, want := "a\r\nb\rc\n\n"+long+"more\nlast", []string{"a", "b", "c", "", long, "last"}

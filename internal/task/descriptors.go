@@ -11,7 +11,7 @@ import (
 const (
 	processDescriptors = 24 // standard streams, locks, the job's record, the Go runtime's own
 	attemptDescriptors = 3  // input, output and a spool
-	commandDescriptors = 6  // its standard input and error, and the pipe of a fork
+	commandDescriptors = 8  // its standard input and error, and the pipe of a fork or the timers of naps
 	stageDescriptors   = 2  // its standard output
 )
 
