@@ -88,7 +88,7 @@ func writeParts(w *blockWriter, parts []Sorted) error {
 }
 
 // keep copies sorted records into a run in memory. It returns nil if the budget has no room for it.
-func (s *Store) keep(parts []Sorted, recordBytes int) (*Run, error) {
+func (s *Store) keep(parts []Sorted, recordBytes int, hugePages bool) (*Run, error) {
 	const perBlock = 16 // its length, its last mark, the number of marks, and a mark that rounding adds
 	size := recordBytes + (recordBytes/blockBytes+len(parts)+1)*perBlock + slack
 	for _, part := range parts {
@@ -105,8 +105,12 @@ func (s *Store) keep(parts []Sorted, recordBytes int) (*Run, error) {
 	run := &Run{store: s, reserved: int64(size)}
 	var memory []byte
 	if mapped {
+		huge := 0
+		if hugePages {
+			huge = size
+		}
 		var err error
-		if memory, err = mapMemory(size); err != nil {
+		if memory, err = mapMemory(size, huge); err != nil {
 			s.keepable.Add(run.reserved)
 			return nil, err
 		}

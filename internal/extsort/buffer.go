@@ -27,7 +27,7 @@ const (
 // Buffer gathers records and sorts them. One goroutine uses it at a time.
 //
 // Its arena holds records and fold tables from the front, and entries from the back.
-// The sort's scratch space lies between them, or in the last fold table.
+// The sort's scratch space lies before the entries, or in the last fold table.
 type Buffer struct {
 	store       *Store
 	arena       []byte
@@ -117,7 +117,7 @@ func (b *Buffer) makeRoomFor(size int) error {
 	if err := b.freeArena(); err != nil {
 		return err
 	}
-	arena, err := mapMemory(need)
+	arena, err := mapMemory(need, need/4*3) // The entries at the back are gone through in order.
 	if err != nil {
 		return err
 	}
@@ -191,7 +191,6 @@ type Sorted struct {
 // sort orders the entries and returns them by partition. The buffer must be reset afterwards.
 func (b *Buffer) sort() []Sorted {
 	entries := b.slots[len(b.slots)-b.entries:]
-	folding := b.folder.table != nil
 	scratch := b.scratch()
 	slices.Reverse(entries)
 	depth := len(b.shared)
@@ -201,9 +200,7 @@ func (b *Buffer) sort() []Sorted {
 		b.sorter.byKey(b.arena, part, scratch, depth)
 		parts = append(parts, Sorted{b.arena, part})
 	}
-	if b.folder.dropTable(); folding { // Such a buffer is slow to fill again, so its run had best take the pages.
-		freeSlice(scratch)
-	}
+	b.folder.dropTable()
 	return parts
 }
 
@@ -213,7 +210,7 @@ func (b *Buffer) scratch() []entry {
 		return unsafe.Slice((*entry)(unsafe.Pointer(unsafe.SliceData(table))), b.entries)
 	}
 	b.folder.dropTable()
-	return b.slots[(b.used+slack)/entryBytes+1:][:b.entries]
+	return b.slots[len(b.slots)-2*b.entries:][:b.entries]
 }
 
 // Part returns the partition of the records.
@@ -277,7 +274,8 @@ func (b *Buffer) Flush(samples int) (*Run, []Sample, error) {
 	if samples > 0 {
 		picked = pickSamples(parts, max(b.records/int64(samples), 1))
 	}
-	run, err := b.store.keep(parts, b.recordBytes)
+	mostlyFolded := b.records > 2*int64(b.entries)
+	run, err := b.store.keep(parts, b.recordBytes, !mostlyFolded)
 	if run == nil && err == nil {
 		run, err = b.store.spill(func(w *frameWriter) error { return writeParts(&w.blocks, parts) })
 	}

@@ -10,12 +10,16 @@ import (
 const hugePage = 2 << 20
 
 // mapMemory returns n zero bytes outside the Go heap, which take up memory only once touched.
-func mapMemory(n int) ([]byte, error) {
+// It asks for huge pages for the first huge bytes.
+//
+// Those pay where memory is read at random, or filled as fast as records arrive. Elsewhere small ones
+// are the safer choice: a virtual machine gives free huge pages back to its host, and is slow to get them again.
+func mapMemory(n, huge int) ([]byte, error) {
 	memory, err := unix.Mmap(-1, 0, n, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
 	if err != nil {
 		return nil, fmt.Errorf("allocate %d MB for sorting: %w", n>>20, err)
 	}
-	askForHugePages(memory)
+	askForHugePages(memory[:huge])
 	return memory, nil
 }
 
