@@ -57,11 +57,24 @@ type outcome struct {
 	report.Report
 }
 
-// reported runs the jobs in turns, and returns each one's run with the median time.
+func (o outcome) elapsed() float64 { return o.wall }
+
+func (o outcome) commandCPU() float64 { return o.Map.CommandCPUSeconds + o.Reduce.CommandCPUSeconds }
+
+// ownShare is gostream's CPU time over that of the mapper and reducer.
+func (o outcome) ownShare() float64 { return (o.cpu - o.commandCPU()) / o.commandCPU() }
+
+// medianBy sorts runs by a measure, and returns the middle one.
+func medianBy(runs []outcome, measure func(outcome) float64) outcome {
+	slices.SortFunc(runs, func(a, b outcome) int { return cmp.Compare(measure(a), measure(b)) })
+	return runs[len(runs)/2]
+}
+
+// reported runs the jobs in turns, and returns each one's runs.
 // If check is set, it is given each job's first output.
-func (b *bench) reported(ctx context.Context, check func(job) error, jobs ...job) ([]outcome, error) {
+func (b *bench) reported(ctx context.Context, turns int, check func(job) error, jobs ...job) ([][]outcome, error) {
 	all := make([][]outcome, len(jobs))
-	for turn := range b.runs {
+	for turn := range turns {
 		for i, j := range jobs {
 			c, r, err := b.reportedOnce(ctx, j)
 			if err == nil && turn == 0 && check != nil {
@@ -73,12 +86,7 @@ func (b *bench) reported(ctx context.Context, check func(job) error, jobs ...job
 			all[i] = append(all[i], outcome{c, r})
 		}
 	}
-	var medians []outcome
-	for _, runs := range all {
-		slices.SortFunc(runs, func(a, b outcome) int { return cmp.Compare(a.wall, b.wall) })
-		medians = append(medians, runs[len(runs)/2])
-	}
-	return medians, nil
+	return all, nil
 }
 
 func (b *bench) reportedOnce(ctx context.Context, j job) (c cost, r report.Report, err error) {
@@ -107,16 +115,17 @@ func (b *bench) python(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	outcomes, err := b.reported(ctx, nil, j)
+	runs, err := b.reported(ctx, 5*b.runs, nil, j)
 	if err != nil {
 		return err
 	}
-	c, r := outcomes[0].cost, outcomes[0].Report
-	scripts := r.Map.CommandCPUSeconds + r.Reduce.CommandCPUSeconds
-	b.table("With a Python mapper and reducer", "gostream's CPU time is that of the whole job less the scripts'. The sort pipeline ran once.",
-		"Workload", "gostream", "sort pipeline", "CPU of the scripts", "CPU of gostream", "Share")
-	b.row(j.title(), seconds(c.wall), seconds(costs[sortPipeline].wall), seconds(scripts), seconds(c.cpu-scripts),
-		fmt.Sprintf("%.1f%%", 100*(c.cpu-scripts)/scripts))
+	byShare := runs[0]
+	o := medianBy(byShare, outcome.ownShare)
+	b.table("With a Python mapper and reducer",
+		fmt.Sprintf("gostream's CPU time is that of the whole job less the scripts'. Of %d runs, this one has the median share. The sort pipeline ran once.", len(byShare)),
+		"Workload", "gostream", "sort pipeline", "CPU of the scripts", "CPU of gostream", "Share", "Least and most")
+	b.row(j.title(), seconds(o.wall), seconds(costs[sortPipeline].wall), seconds(o.commandCPU()), seconds(o.cpu-o.commandCPU()),
+		percent(o.ownShare()), percent(byShare[0].ownShare())+" to "+percent(byShare[len(byShare)-1].ownShare()))
 	return nil
 }
 
@@ -167,14 +176,16 @@ func (b *bench) scaleUp(ctx context.Context, packSpills bool) error {
 		}
 		jobs = append(jobs, j)
 	}
-	outcomes, err := b.reported(ctx, func(j job) error {
+	runs, err := b.reported(ctx, b.runs, func(j job) error {
 		return checkSorted(filepath.Join(b.dir, j.input), filepath.Join(b.dir, "out", "part-00000"))
 	}, jobs...)
 	if err != nil {
 		return err
 	}
+	first := medianBy(runs[0], outcome.elapsed).wall
 	for i, j := range jobs {
-		c, r, first := outcomes[i].cost, outcomes[i].Report, outcomes[0].wall
+		o := medianBy(runs[i], outcome.elapsed)
+		c, r := o.cost, o.Report
 		raw, disk := r.Counters[counters.Shuffle][counters.SpillRawBytes], r.Counters[counters.Shuffle][counters.SpillDiskBytes]
 		b.row(fmt.Sprint(packSpills), size(j.bytes), seconds(c.wall), ratio(c.wall, first), memory(c.peak), size(raw), size(disk),
 			fmt.Sprintf("%.0f%%", 100*float64(disk)/float64(max(raw, 1))))
@@ -204,3 +215,5 @@ func (b *bench) sync(ctx context.Context) error {
 func seconds(s float64) string { return fmt.Sprintf("%.2f s", s) }
 
 func ratio(a, b float64) string { return fmt.Sprintf("%.2f×", a/b) }
+
+func percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
