@@ -123,7 +123,7 @@ func findSlot(table []foldSlot, hash uint32) *foldSlot {
 func (b *Buffer) fold(data []byte, spans []Span, first int, partOf func(int) int) int {
 	f, l := &b.folder, &b.folder.lookup
 	var rest []uint8
-	if l.identify(data, spans)+len(spans)*recordOverhead <= b.free() {
+	if l.findHomes(data, spans, f.table)+len(spans)*recordOverhead <= b.free() {
 		l.findCandidates(len(spans), f.table, b.arena)
 		rest = l.countRepeats(b.arena, data, spans)
 	} else { // No record may be counted that follows one that does not fit.

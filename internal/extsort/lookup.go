@@ -9,6 +9,8 @@ import (
 const (
 	headBytes = 16 // of a record, which are compared as two words
 	nearSlots = 3  // how many slots from its home on a record is looked for without a branch
+	// burst is how many records' memory is asked for at once. A processor drops the requests that it has no room for.
+	burst = 16
 )
 
 // probe is a record that is being looked up.
@@ -41,9 +43,23 @@ func mix(a, b uint64) uint64 {
 
 func narrow(hash uint64) uint32 { return uint32(hash*0x9e3779b97f4a7c15>>32) | 1 }
 
-// identify fills in the probes, and returns the size of all the records.
-func (l *lookup) identify(data []byte, spans []Span) (sizes int) {
-	probes := l.probes[:len(spans)]
+// findHomes fills in the probes, leaves the place of each one's home slot in offsets, and returns the size of all the records.
+func (l *lookup) findHomes(data []byte, spans []Span, table []foldSlot) (sizes int) {
+	for from := 0; from < len(spans); from += burst {
+		to := min(from+burst, len(spans))
+		probes, offsets := l.probes[from:to], l.offsets[from:to]
+		sizes += identifyEach(probes, data, spans[from:to])
+		for i := range probes {
+			offsets[i] = home(table, probes[i].hash) * uint32(foldSlotBytes)
+		}
+		prefetchEach((*byte)(unsafe.Pointer(&table[0])), offsets)
+	}
+	return sizes
+}
+
+// identifyEach fills in a probe for each span, and returns the size of all the records.
+func identifyEach(probes []probe, data []byte, spans []Span) (sizes int) {
+	probes = probes[:len(spans)]
 	base, lastHead := unsafe.Pointer(unsafe.SliceData(data)), cap(data)-headBytes
 	skipped := false
 	for i, s := range spans {
@@ -91,12 +107,16 @@ func (p *probe) identify(record []byte, keyLen int) {
 // findCandidates leaves in offsets the place of the record with each probe's hash, or zero if none is near.
 // No slot points at zero, because a buffer's first record is never folded.
 func (l *lookup) findCandidates(n int, table []foldSlot, arena []byte) {
-	probes, offsets := l.probes[:n], l.offsets[:n]
-	base := unsafe.Pointer(&table[0])
-	for i := range probes {
-		offsets[i] = home(table, probes[i].hash) * uint32(foldSlotBytes)
+	for from := 0; from < n; from += burst {
+		to := min(from+burst, n)
+		readNearSlots(l.probes[from:to], l.offsets[from:to], table)
+		prefetchEach(&arena[0], l.offsets[from:to])
 	}
-	prefetchEach((*byte)(base), offsets)
+}
+
+// readNearSlots replaces the offset of each probe's home slot with that of its candidate.
+func readNearSlots(probes []probe, offsets []uint32, table []foldSlot) {
+	base, offsets := unsafe.Pointer(&table[0]), offsets[:len(probes)]
 	for i := range probes {
 		near, hash := (*[nearSlots]foldSlot)(unsafe.Add(base, offsets[i])), probes[i].hash
 		at, first, second, third := uint32(0), near[0].at, near[1].at, near[2].at
@@ -111,7 +131,6 @@ func (l *lookup) findCandidates(n int, table []foldSlot, arena []byte) {
 		}
 		offsets[i] = at
 	}
-	prefetchEach(&arena[0], offsets)
 }
 
 // countRepeats counts records into their candidates, and returns the numbers of the others, in order.
