@@ -92,19 +92,29 @@ func CopyFile(ctx context.Context, files FS, from, to Path) error {
 }
 
 // Walk calls visit for everything below the folder dir in order of name, a folder before its content.
+// A folder below dir that goes before its turn counts as empty: some S3 servers remove emptied ones at any time.
 func Walk(ctx context.Context, files FS, dir Path, visit func(Info) error) error {
 	entries, err := files.List(ctx, dir)
 	if err != nil {
 		return err
 	}
+	return walkEntries(ctx, files, entries, visit)
+}
+
+func walkEntries(ctx context.Context, files FS, entries []Info, visit func(Info) error) error {
 	for _, entry := range entries {
 		if err := visit(entry); err != nil {
 			return err
 		}
-		if entry.IsDir {
-			if err := Walk(ctx, files, entry.Path, visit); err != nil {
-				return err
-			}
+		if !entry.IsDir {
+			continue
+		}
+		below, err := files.List(ctx, entry.Path)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		if err := walkEntries(ctx, files, below, visit); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -28,6 +28,7 @@ func Contract(t *testing.T, newSite func(*testing.T) Site) {
 		"RenameReplacesOnlyFiles": renameReplacesOnlyFiles,
 		"RemoveSparesNeighbours":  removeSparesNeighbours,
 		"WalksPassEmptiedFolders": walksPassEmptiedFolders,
+		"WalksPassRemovedFolders": walksPassRemovedFolders,
 		"ReplaceIsNeverSeenHalf":  replaceIsNeverSeenHalf,
 	} {
 		t.Run(name, func(t *testing.T) { check(t, newSite(t)) })
@@ -197,6 +198,21 @@ func walksPassEmptiedFolders(t *testing.T, s Site) {
 	if len(tree) != 1 || tree["kept"] != "2" {
 		t.Errorf("the walk found %q", tree)
 	}
+}
+
+func walksPassRemovedFolders(t *testing.T, s Site) {
+	s.Write("gone/file", "1")
+	s.Write("kept", "2")
+	var seen []string
+	visit := func(info fsys.Info) error {
+		seen = append(seen, info.Path.Base())
+		return s.RemoveAll(t.Context(), s.Root.Join("gone"))
+	}
+	s.Must(fsys.Walk(t.Context(), s, s.Root, visit))
+	if want := []string{"gone", "kept"}; !slices.Equal(seen, want) {
+		t.Errorf("the walk found %q, want %q", seen, want)
+	}
+	expectError(t, "a walk of a missing folder", fsys.Walk(t.Context(), s, s.Root.Join("absent"), visit), fs.ErrNotExist)
 }
 
 func replaceIsNeverSeenHalf(t *testing.T, s Site) {
