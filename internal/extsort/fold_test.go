@@ -10,6 +10,9 @@ import (
 
 // A table lies between records in the arena, where it is freed or becomes the scratch space of the sort.
 func TestFreeingLargeFoldTablesLosesNoRecord(t *testing.T) {
+	if testing.Short() {
+		t.Skip("short runs are for the race detector, and this test has one goroutine")
+	}
 	const keys = 340_000 // enough for a table of several huge pages
 	random := rand.New(rand.NewPCG(1, 1))
 	var records []testRecord

@@ -143,13 +143,12 @@ func TestConsumingOnePartitionLeavesTheOthersWhole(t *testing.T) {
 }
 
 func consumePartitions(t *testing.T, keepable int64) {
-	random := rand.New(rand.NewPCG(2, 2))
+	noise := rand.NewChaCha8([32]byte{2})
 	records, want := make([]testRecord, 90000), map[int][]string{}
 	for i := range records {
-		r := testRecord{fmt.Sprintf("%016x", random.Uint64()), "", i % 3}
-		for range 75 {
-			r.value += string(le.AppendUint64(nil, random.Uint64()))
-		}
+		value := make([]byte, 600)
+		noise.Read(value)
+		r := testRecord{fmt.Sprintf("%016x", noise.Uint64()), string(value), i % 3}
 		records[i], want[r.part] = r, append(want[r.part], r.key+r.value)
 	}
 	s := newTestStore(t, 1<<30)
@@ -266,6 +265,9 @@ func fillAndSort(t testing.TB, b *Buffer, data []byte, spans []Span) {
 }
 
 func TestAddAndSortDoNotAllocatePerRecord(t *testing.T) {
+	if testing.Short() {
+		t.Skip("short runs are for the race detector, and this test has one goroutine")
+	}
 	b := newTestStore(t, 1<<30).NewBuffer(true)
 	defer b.Close()
 	for name, records := range shapes() {
