@@ -34,9 +34,14 @@ type batch struct {
 	lastSegment int
 	until       []byte
 
-	chunks chan *bytebufferpool.ByteBuffer // closed when the rest is set
+	chunks chan mergedChunk // closed when the rest is set
 	groups groupTally
 	err    error
+}
+
+type mergedChunk struct {
+	records []byte
+	pooled  *bytebufferpool.ByteBuffer // nil if they are lent
 }
 
 type planner struct {

@@ -87,55 +87,6 @@ func writeParts(w *blockWriter, parts []Sorted) error {
 	return nil
 }
 
-// keep copies sorted records into a run in memory. It returns nil if the budget has no room for it.
-func (s *Store) keep(parts []Sorted, recordBytes int, hugePages bool) (*Run, error) {
-	const perBlock = 16 // its length, its last mark, the number of marks, and a mark that rounding adds
-	size := recordBytes + (recordBytes/blockBytes+len(parts)+1)*perBlock + slack
-	for _, part := range parts {
-		size += len(part.entries) / markInterval * 4
-	}
-	mapped := size >= hugePage
-	if size >= 4*hugePage {
-		size = (size + hugePage - 1) &^ (hugePage - 1)
-	}
-	if !s.reserve(int64(size)) {
-		return nil, nil
-	}
-	s.kept.Add(1)
-	run := &Run{store: s, reserved: int64(size)}
-	var memory []byte
-	if mapped {
-		huge := 0
-		if hugePages {
-			huge = size
-		}
-		var err error
-		if memory, err = mapMemory(size, huge); err != nil {
-			s.keepable.Add(run.reserved)
-			return nil, err
-		}
-		run.mapped = memory
-		s.mu.Lock()
-		s.runs[run] = struct{}{}
-		s.mu.Unlock()
-	} else {
-		memory = make([]byte, size)
-	}
-
-	w := &blockWriter{buf: memory[:4], start: 4}
-	w.endBlock = func(block []byte) error {
-		le.PutUint32(memory[w.start-4:], uint32(len(block)))
-		w.start = len(w.buf) + 4
-		w.buf = w.buf[:w.start]
-		return nil
-	}
-	w.endSegment = func(part int) {
-		run.Segments = append(run.Segments, Segment{Part: part, memory: memory[run.RawBytes : w.start-4], mapped: mapped})
-		run.RawBytes = int64(w.start - 4)
-	}
-	return run, writeParts(w, parts)
-}
-
 // splitBlock separates a block's records from its marks.
 func splitBlock(block []byte) (records, marks []byte) {
 	end := len(block) - 4
@@ -149,8 +100,7 @@ func lastKey(block []byte) []byte {
 
 // recordsFrom returns a block's records from the first whose key is wanted.
 // The keys after a wanted one must all be wanted.
-func recordsFrom(block []byte, wanted func(key []byte) bool) []byte {
-	records, marks := splitBlock(block)
+func recordsFrom(records, marks []byte, wanted func(key []byte) bool) []byte {
 	first := sort.Search(len(marks)/4, func(i int) bool { return wanted(keyAt(records[le.Uint32(marks[4*i:]):])) })
 	if first > 0 {
 		records = records[le.Uint32(marks[4*(first-1):]):]

@@ -103,7 +103,7 @@ func (b *Buffer) Add(data []byte, spans []Span, partOf func(i int) int) (int, er
 
 // Ripe reports whether a buffer that is not full had best be flushed all the same.
 func (b *Buffer) Ripe() bool {
-	return b.recordBytes >= shortRunBytes && b.records == int64(b.entries) && b.store.wantsShortRun()
+	return b.recordBytes >= shortRunBytes && b.records == int64(b.entries) && !b.holdsLongRecords() && b.store.wantsShortRun()
 }
 
 func (b *Buffer) makeRoomFor(size int) error {
@@ -274,8 +274,7 @@ func (b *Buffer) Flush(samples int) (*Run, []Sample, error) {
 	if samples > 0 {
 		picked = pickSamples(parts, max(b.records/int64(samples), 1))
 	}
-	mostlyFolded := b.records > 2*int64(b.entries)
-	run, err := b.store.keep(parts, b.recordBytes, !mostlyFolded)
+	run, err := b.keep(parts)
 	if run == nil && err == nil {
 		run, err = b.store.spill(func(w *frameWriter) error { return writeParts(&w.blocks, parts) })
 	}

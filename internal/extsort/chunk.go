@@ -28,7 +28,11 @@ func AppendValue(dst, key, value []byte) []byte {
 // WholeValue undoes AppendValue, given at least the first 255 bytes of the key.
 func WholeValue(key, stored []byte) []byte { return slices.Concat(key[:stored[0]], stored[1:]) }
 
-const chunkBytes = 256 << 10
+const (
+	chunkBytes = 256 << 10
+	// minLentBytes is the size from which a chunk of its own costs a record less than a copy.
+	minLentBytes = 64 << 10
+)
 
 var chunkPool bytebufferpool.Pool
 
@@ -47,8 +51,9 @@ func sized(pool *bytebufferpool.Pool, capacity int) *bytebufferpool.ByteBuffer {
 type chunker struct {
 	form  Form
 	chunk *bytebufferpool.ByteBuffer
-	send  func() error // disposes of the full chunk's content, and may replace the chunk
-	whole []byte       // a value that is repeated
+	send  func() error             // disposes of the full chunk's content, and may replace the chunk
+	lend  func(chunk []byte) error // if set, takes a Joined chunk that lies in a run
+	whole []byte                   // a value that is repeated
 }
 
 // add appends the record at the start of b, whose parsed header it is given.
@@ -75,6 +80,14 @@ func (c *chunker) add(b []byte, header, keyLen, size, count uint32) error {
 		return c.flush()
 	}
 	return nil
+}
+
+// addInPlace makes a chunk of one Joined record where it lies.
+func (c *chunker) addInPlace(record []byte) error {
+	if err := c.flush(); err != nil {
+		return err
+	}
+	return c.lend(record)
 }
 
 // repeat appends count copies of b, doubling what it has copied so far.

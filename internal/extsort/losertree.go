@@ -43,6 +43,7 @@ type lane struct {
 	records                     []byte // the rest of the current block, from the current record on
 	header, keyLen, size, count uint32 // of the current record
 	blocks                      []*block
+	mapped                      bool // they lie in a run's own pages
 }
 
 func (l *lane) key() []byte { return l.records[l.header : l.header+l.keyLen] }
@@ -66,12 +67,12 @@ func (t *loserTree) start(b *batch) (contender, error) {
 		if len(blocks) == 0 {
 			continue
 		}
-		data, err := blocks[0].open(t.compression)
+		records, marks, err := blocks[0].open(t.compression)
 		if err != nil {
 			return contender{}, err
 		}
-		l := lane{blocks: blocks[1:]}
-		l.records = recordsFrom(data, func(key []byte) bool { return b.after == nil || b.after.precedes(key, segment) })
+		l := lane{blocks: blocks[1:], mapped: blocks[0].mapped}
+		l.records = recordsFrom(records, marks, func(key []byte) bool { return b.after == nil || b.after.precedes(key, segment) })
 		l.header, l.keyLen, l.size, l.count = parseRecord(l.records)
 		if segment == b.lastSegment {
 			t.lastLane = len(t.lanes)
@@ -167,17 +168,20 @@ func (t *loserTree) merge(b *batch, out *chunker) error {
 			groups.begin(l.records)
 		}
 		groups.add(l.size, l.count)
-		if err := out.add(l.records, l.header, l.keyLen, l.size, l.count); err != nil {
+		if l.size >= minLentBytes && l.count == 1 && l.mapped && out.lend != nil {
+			err = out.addInPlace(l.records[l.header : l.header+l.size])
+		} else {
+			err = out.add(l.records, l.header, l.keyLen, l.size, l.count)
+		}
+		if err != nil {
 			return err
 		}
 		if next := int(l.header + l.size); next < len(l.records) {
 			l.records = l.records[next:]
 		} else if len(l.blocks) > 0 {
-			data, err := l.blocks[0].open(t.compression)
-			if err != nil {
+			if l.records, _, err = l.blocks[0].open(t.compression); err != nil {
 				return err
 			}
-			l.records, _ = splitBlock(data)
 			l.blocks = l.blocks[1:]
 		} else if winner.lane == t.lastLane {
 			break

@@ -15,10 +15,11 @@ const hugePage = 2 << 20
 // Those pay where memory is read at random, or filled as fast as records arrive. Elsewhere small ones
 // are the safer choice: a virtual machine gives free huge pages back to its host, and is slow to get them again.
 func mapMemory(n, huge int) ([]byte, error) {
-	memory, err := unix.Mmap(-1, 0, n, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	start, err := unix.MmapPtr(-1, 0, nil, uintptr(n), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
 	if err != nil {
 		return nil, fmt.Errorf("allocate %d MB for sorting: %w", n>>20, err)
 	}
+	memory := unsafe.Slice((*byte)(start), n)
 	askForHugePages(memory[:huge])
 	return memory, nil
 }
@@ -40,9 +41,12 @@ func freeSlice[T any](s []T) {
 	freeHugePages(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*int(unsafe.Sizeof(s[0]))))
 }
 
+// unmap frees what mapMemory returned, or a part of it that starts at a multiple of hugePage.
 func unmap(memory []byte) error {
-	if memory == nil {
+	if len(memory) == 0 {
 		return nil
 	}
-	return unix.Munmap(memory)
+	return unix.MunmapPtr(unsafe.Pointer(&memory[0]), uintptr(len(memory)))
 }
+
+func wholeHugePages(size int) int { return (size + hugePage - 1) &^ (hugePage - 1) }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/valyala/bytebufferpool"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -25,6 +24,9 @@ type MergeOptions struct {
 	FanIn   int // the most spilled segments to read at once; 0 leaves it to the memory
 	// Consume says that the segments are never read again, so their memory and disk space are freed as the merge passes it.
 	Consume bool
+	// Lend, if set, is given in place of emit the Joined chunks that are one long record in a run's own pages.
+	// Those pages are freed but never written again, so a pipe may hold on to them.
+	Lend func(chunk []byte) error
 	// Progress, if set, is told how many more of the segments' Bytes have been emitted.
 	Progress func(bytes int64)
 }
@@ -125,7 +127,7 @@ func (s *Store) mergeOnce(ctx context.Context, segments []Segment, o MergeOption
 		defer close(toMerge)
 		defer close(toEmit)
 		return p.plan(func(b *batch) error {
-			b.chunks = make(chan *bytebufferpool.ByteBuffer, p.batchBytes/chunkBytes+1)
+			b.chunks = make(chan mergedChunk, p.batchBytes/chunkBytes+1)
 			if err := send(ctx, toMerge, b); err != nil {
 				return err
 			}
@@ -136,7 +138,7 @@ func (s *Store) mergeOnce(ctx context.Context, segments []Segment, o MergeOption
 		group.Go(func() error {
 			tree := loserTree{compression: s.compression}
 			for b := range toMerge {
-				b.run(ctx, &tree, o.Form)
+				b.run(ctx, &tree, o)
 			}
 			return nil
 		})
@@ -155,7 +157,7 @@ func (s *Store) mergeOnce(ctx context.Context, segments []Segment, o MergeOption
 		})
 	}
 	for b := range toEmit {
-		if err := b.emit(ctx, emit); err != nil {
+		if err := b.emit(ctx, emit, o.Lend); err != nil {
 			return stats, err
 		}
 		open = stats.join(open, &b.groups)
@@ -168,12 +170,15 @@ func (s *Store) mergeOnce(ctx context.Context, segments []Segment, o MergeOption
 	return stats, nil
 }
 
-func (b *batch) run(ctx context.Context, tree *loserTree, form Form) {
-	out := chunker{form: form, chunk: newChunk()}
+func (b *batch) run(ctx context.Context, tree *loserTree, o MergeOptions) {
+	out := chunker{form: o.Form, chunk: newChunk()}
 	out.send = func() error {
 		full := out.chunk
 		out.chunk = newChunk()
-		return send(ctx, b.chunks, full)
+		return send(ctx, b.chunks, mergedChunk{full.B, full})
+	}
+	if o.Lend != nil && o.Form == Joined {
+		out.lend = func(record []byte) error { return send(ctx, b.chunks, mergedChunk{records: record}) }
 	}
 	b.err = tree.merge(b, &out)
 	recycle(&chunkPool, out.chunk)
@@ -185,15 +190,21 @@ func (b *batch) run(ctx context.Context, tree *loserTree, form Form) {
 	close(b.chunks)
 }
 
-func (b *batch) emit(ctx context.Context, emit func([]byte) error) error {
+func (b *batch) emit(ctx context.Context, emit, lend func([]byte) error) error {
 	for chunk := range b.chunks {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		if err := emit(chunk.B); err != nil {
+		if chunk.pooled == nil {
+			if err := lend(chunk.records); err != nil {
+				return err
+			}
+			continue
+		}
+		if err := emit(chunk.records); err != nil {
 			return err
 		}
-		recycle(&chunkPool, chunk)
+		recycle(&chunkPool, chunk.pooled)
 	}
 	return b.err
 }

@@ -17,6 +17,8 @@ type block struct {
 	size    int
 	lastKey []byte
 	data    []byte // followed by slack
+	mapped  bool   // as its segment is
+	lone    bool   // data is one record, with no marks
 	left    int64  // the stored bytes from its start to its segment's end
 
 	file            SpillFile // nil for a block in memory, which needs none of the rest
@@ -33,7 +35,7 @@ func blockBuffer(size int) *bytebufferpool.ByteBuffer {
 	return b
 }
 
-func (b *block) open(compression Compression) ([]byte, error) {
+func (b *block) open(compression Compression) (records, marks []byte, err error) {
 	if b.packed != nil {
 		b.once.Do(func() {
 			b.unpacked = blockBuffer(b.size)
@@ -43,7 +45,11 @@ func (b *block) open(compression Compression) ([]byte, error) {
 			}
 		})
 	}
-	return b.data, b.err
+	if b.lone || b.err != nil {
+		return b.data, nil, b.err
+	}
+	records, marks = splitBlock(b.data)
+	return records, marks, nil
 }
 
 func (b *block) hold() *block {
@@ -77,7 +83,12 @@ func (s *source) next(compression Compression) (*block, error) {
 		size := int(le.Uint32(s.memory))
 		data, left := s.memory[4:4+size], int64(len(s.memory))
 		s.memory = s.memory[4+size:]
-		return (&block{size: size, lastKey: lastKey(data), data: data, left: left}).hold(), nil
+		return (&block{size: size, lastKey: lastKey(data), data: data, mapped: s.mapped, left: left}).hold(), nil
+	}
+	if len(s.listed) > 0 {
+		record := s.listed[0]
+		s.listed = s.listed[1:]
+		return (&block{size: len(record), lastKey: keyAt(record), data: record, mapped: true, lone: true}).hold(), nil
 	}
 	if s.length == 0 {
 		return nil, nil
@@ -87,11 +98,10 @@ func (s *source) next(compression Compression) (*block, error) {
 		return nil, readError(s.file, err)
 	}
 	if !hasKey {
-		data, err := b.open(compression)
-		if err != nil {
+		if _, _, err := b.open(compression); err != nil {
 			return nil, err
 		}
-		b.lastKey = lastKey(data)
+		b.lastKey = lastKey(b.data)
 	}
 	return b.hold(), nil
 }

@@ -110,6 +110,13 @@ func (s *Store) reserve(n int64) bool {
 	}
 }
 
+// own makes Close free a run's mapped memory, unless the run is released before.
+func (s *Store) own(run *Run) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.runs[run] = struct{}{}
+}
+
 // Run is a sorted set of records, in memory or in a spill file.
 type Run struct {
 	Segments  []Segment // those that hold records, by rising partition
@@ -128,12 +135,13 @@ type Run struct {
 type Segment struct {
 	Part int
 
-	memory         []byte // blocks, each after its length
-	mapped         bool   // memory lies outside the Go heap
+	memory         []byte   // blocks, each after its length
+	mapped         bool     // memory lies outside the Go heap
+	listed         [][]byte // in place of memory: records that stand for a block each
 	file           SpillFile
 	offset, length int64 // of the frames in file
 	maxBlock       int
-	blockBytes     int64 // in those frames
+	blockBytes     int64 // in those frames, or in listed
 }
 
 // Bytes returns the size of the segment's blocks.

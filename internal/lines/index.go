@@ -49,9 +49,13 @@ func NewIndexer(sep []byte, fields int) *Indexer {
 // enoughSpans is the batch size at which Next returns.
 const enoughSpans = 256
 
-// Reset starts on a block of lines that each end with LF.
-func (x *Indexer) Reset(block []byte) {
-	x.block, x.at, x.start, x.keyEnd, x.left = block, 0, 0, math.MaxUint32, x.fields
+// Reset starts on a block.
+func (x *Indexer) Reset(block Block) {
+	x.block, x.at, x.start, x.keyEnd, x.left = block.Text, 0, 0, math.MaxUint32, x.fields
+	if block.first > stride {
+		key, _ := Cut(block.Text[:block.first-1], x.sep, x.fields)
+		x.at, x.keyEnd = block.first-1, uint32(len(key))
+	}
 }
 
 // Next returns the following lines, or none at the end of the block, and whether each of them
@@ -87,9 +91,16 @@ func (x *Indexer) Next() (spans []Span, separated bool) {
 
 // CountSeparated returns the number of lines in a block if it can tell at little cost that each has
 // a separator after its key, and otherwise zero.
-func (x *Indexer) CountSeparated(block []byte) (count int) {
+func (x *Indexer) CountSeparated(b Block) (count int) {
 	if len(x.sep) != 1 || x.sep[0] == '\n' || x.fields != 1 {
 		return 0
+	}
+	block := b.Text
+	if b.first > stride {
+		if bytes.IndexByte(block[:b.first], x.sep[0]) < 0 {
+			return 0
+		}
+		block, count = block[b.first:], 1
 	}
 	// Adding a one at a line's start to the unmarked bytes carries it to the line's first mark.
 	var carry, start uint64 = 0, 1

@@ -10,23 +10,37 @@ import (
 	"testing/iotest"
 )
 
-func readAll(source io.Reader, maxLine int) (string, error) {
+// readAll joins what Next or NextPiece gives, and checks what they say about its line ends.
+func readAll(t *testing.T, source io.Reader, maxLine int, inPieces bool) (string, error) {
 	r := NewReader(source, maxLine)
 	defer r.Release()
 	var all strings.Builder
 	for {
-		block, err := r.Next()
+		var text []byte
+		var err error
+		if inPieces {
+			var ends int
+			if text, ends, err = r.NextPiece(); ends != bytes.Count(text, []byte("\n")) {
+				t.Fatalf("%d line ends were counted in %q", ends, text)
+			}
+		} else {
+			var block Block
+			block, err = r.Next()
+			if text = block.Text; err == nil && (block.first != bytes.IndexByte(text, '\n')+1 || text[len(text)-1] != '\n') {
+				t.Fatalf("the first line of %q is said to have %d bytes", text, block.first)
+			}
+		}
 		if err == io.EOF {
 			return all.String(), nil
 		} else if err != nil {
 			return all.String(), err
 		}
-		all.Write(block)
+		all.Write(text)
 	}
 }
 
 func FuzzEveryLineEndBecomesOneLF(f *testing.F) {
-	for _, seed := range []string{"", "a", "a\r", "a\r\n", "\r\r\n\n", "unix\ndos\r\nmac\rtwo\r\rback\n\rlast\r"} {
+	for _, seed := range []string{"", "a", "a\r", "a\r\n", "\r\r\n\n", "unix\ndos\r\nmac\rtwo\r\rback\n\rlast\r", strings.Repeat("x", 300) + "\n" + strings.Repeat("y", 3000) + "\r\nz"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -34,9 +48,11 @@ func FuzzEveryLineEndBecomesOneLF(f *testing.F) {
 		if want != "" && !strings.HasSuffix(want, "\n") {
 			want += "\n"
 		}
-		for _, source := range []io.Reader{strings.NewReader(text), iotest.OneByteReader(strings.NewReader(text))} {
-			if got, err := readAll(source, 1<<20); got != want || err != nil {
-				t.Fatalf("got %q, %v; want %q", got, err, want)
+		for _, inPieces := range []bool{false, true} {
+			for _, cut := range []func(io.Reader) io.Reader{iotest.HalfReader, iotest.OneByteReader, iotest.DataErrReader} {
+				if got, err := readAll(t, cut(strings.NewReader(text)), 1<<20, inPieces); got != want || err != nil {
+					t.Fatalf("got %q, %v; want %q", got, err, want)
+				}
 			}
 		}
 	})
@@ -44,24 +60,28 @@ func FuzzEveryLineEndBecomesOneLF(f *testing.F) {
 
 func TestLineLimit(t *testing.T) {
 	const limit = 1 << 20
-	longest := "a\n" + strings.Repeat("x", limit) + "\nb\n"
-	if got, err := readAll(strings.NewReader(longest), limit); got != longest || err != nil {
-		t.Errorf("a line at the limit: %d bytes, %v", len(got), err)
-	}
-	for _, end := range []string{"", "\n"} {
-		_, err := readAll(strings.NewReader(strings.Repeat("x", limit+1)+end), limit)
-		if err == nil || !strings.Contains(err.Error(), "gostream.record.max.mb") {
-			t.Errorf("a line past the limit: %v", err)
+	longest := strings.Repeat("a\n"+strings.Repeat("x", limit)+"\n", 2) + "b\n"
+	for _, inPieces := range []bool{false, true} {
+		if got, err := readAll(t, strings.NewReader(longest), limit, inPieces); got != longest || err != nil {
+			t.Errorf("a line at the limit: %d bytes, %v", len(got), err)
+		}
+		for _, end := range []string{"", "\n", "\r"} {
+			_, err := readAll(t, strings.NewReader("a\n"+strings.Repeat("x", limit+1)+end), limit, inPieces)
+			if err == nil || !strings.Contains(err.Error(), "gostream.record.max.mb") {
+				t.Errorf("a line past the limit: %v", err)
+			}
 		}
 	}
 }
 
 func TestReadErrorDropsTheUnfinishedLine(t *testing.T) {
-	got, err := readAll(io.MultiReader(strings.NewReader("whole\nhal"), iotest.ErrReader(io.ErrUnexpectedEOF)), 1<<20)
+	got, err := readAll(t, io.MultiReader(strings.NewReader("whole\nhal"), iotest.ErrReader(io.ErrUnexpectedEOF)), 1<<20, false)
 	if got != "whole\n" || err != io.ErrUnexpectedEOF {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
+
+func blockOf(text []byte) Block { return Block{text, bytes.IndexByte(text, '\n') + 1} }
 
 func TestIndexerAgreesWithSplitN(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
@@ -75,13 +95,16 @@ func TestIndexerAgreesWithSplitN(t *testing.T) {
 			}
 		}
 		block = append(block, '\n')
+		if random.IntN(3) == 0 {
+			block = append([]byte(strings.Repeat("a", stride)), block...)
+		}
 		var want, got []string
 		for line := range strings.Lines(string(block)) {
 			parts := strings.SplitN(line[:len(line)-1], sep, fields+1)
 			want = append(want, strings.Join(parts[:min(fields, len(parts))], sep), line)
 		}
 		x := NewIndexer([]byte(sep), fields)
-		x.Reset(block)
+		x.Reset(blockOf(block))
 		for spans, separated := x.Next(); len(spans) > 0; spans, separated = x.Next() {
 			if bare := slices.ContainsFunc(spans, func(s Span) bool { return s.KeyEnd == s.End-1 }); bare == separated {
 				t.Fatalf("separated is %v", separated)
@@ -102,6 +125,9 @@ func TestCountSeparatedFindsAnyBareLine(t *testing.T) {
 		var block []byte
 		want := 1 + random.IntN(200)
 		bare := random.IntN(2 * want)
+		if random.IntN(3) == 0 {
+			block, bare = bytes.Repeat([]byte("a"), stride), bare*random.IntN(2)
+		}
 		for i := range want {
 			text := func() string { return strings.Repeat("a", random.IntN(1<<random.IntN(9))) }
 			if block = append(block, text()...); i != bare {
@@ -112,7 +138,7 @@ func TestCountSeparatedFindsAnyBareLine(t *testing.T) {
 		if bare < want {
 			want = 0
 		}
-		if got := x.CountSeparated(block); got != want {
+		if got := x.CountSeparated(blockOf(block)); got != want {
 			t.Fatalf("got %d, want %d for %q", got, want, block)
 		}
 	}
@@ -131,8 +157,22 @@ func TestVectorAndPortableMasksAgree(t *testing.T) {
 	}
 }
 
+func TestVectorAndPortableSearchesAgree(t *testing.T) {
+	for at := range 400 {
+		for _, found := range []byte{'\n', '\r'} {
+			text := bytes.Repeat([]byte{'\n' | 0x80}, 400)
+			text[at], text[min(at+at%7, 399)] = '\n'+'\r'-found, found
+			for _, length := range []int{at, at + 1, 400} {
+				if fast, portable := lengthWithout(text[:length], '\n', '\r'), lengthWithoutPortable(text[:length], '\n', '\r'); fast != at || portable != at {
+					t.Fatalf("got %d and %d, want %d", fast, portable, at)
+				}
+			}
+		}
+	}
+}
+
 func indexAll(x *Indexer, block []byte) {
-	x.Reset(block)
+	x.Reset(blockOf(block))
 	for spans, _ := x.Next(); len(spans) > 0; spans, _ = x.Next() {
 	}
 }

@@ -13,6 +13,9 @@ import (
 // BlockSize is how much a Reader asks for at once: small enough to stay in a core's cache.
 const BlockSize = 256 << 10
 
+// maxPooled is the size up to which a buffer that a long line made is kept for the next Reader.
+const maxPooled = 16 * BlockSize
+
 var blocks bytebufferpool.Pool
 
 // ErrTooLong is matched by the errors of TooLong.
@@ -31,6 +34,7 @@ type Reader struct {
 	pooled  *bytebufferpool.ByteBuffer
 	buf     []byte // buf[:handed] is the last block; the rest is a line without its end
 	handed  int
+	unended int // bytes read since the last line end
 	afterCR bool
 	altered bool
 	err     error
@@ -42,39 +46,64 @@ func NewReader(source io.Reader, maxLine int) *Reader {
 	if cap(pooled.B) < BlockSize {
 		pooled.B = make([]byte, BlockSize)
 	}
-	return &Reader{source: source, maxLine: maxLine, pooled: pooled, buf: pooled.B[:0:BlockSize]}
+	return &Reader{source: source, maxLine: maxLine, pooled: pooled, buf: pooled.B[:0]}
 }
 
-// Next returns one or more lines, each ended by one LF, or io.EOF after the last.
-// The block is valid until the next call.
-func (r *Reader) Next() ([]byte, error) {
+// Block is lines that each end with LF.
+type Block struct {
+	Text []byte
+	// first is the length of the first line with its LF, or zero if that is not known.
+	// A line that took many reads to find is then not searched again.
+	first int
+}
+
+// Next returns one or more lines, or io.EOF after the last. The block is valid until the next call.
+func (r *Reader) Next() (Block, error) {
 	r.buf = r.buf[:copy(r.buf, r.buf[r.handed:])]
 	r.handed = 0
 	for r.err == nil {
-		begun := len(r.buf)
-		r.fill()
-		fresh := r.buf[begun:]
-		first := bytes.IndexByte(fresh, '\n')
-		if first < 0 && len(r.buf) > r.maxLine || begun+first > r.maxLine {
-			r.buf, r.err = r.buf[:0], TooLong(r.maxLine)
-		} else if first >= 0 {
-			r.handed = begun + first + wholeLines(fresh[first:])
-			return r.buf[:r.handed], nil
+		if first := r.fill(); first >= 0 {
+			r.handed = len(r.buf) - r.unended
+			return Block{r.buf[:r.handed], first + 1}, nil
 		}
 	}
-	if r.err != io.EOF || len(r.buf) == 0 {
-		return nil, r.err
+	if err := r.endLastLine(); err != nil {
+		return Block{}, err
 	}
-	r.buf = append(r.buf, '\n')
-	r.handed, r.altered = len(r.buf), true
-	return r.buf, nil
+	r.handed = len(r.buf)
+	return Block{r.buf, len(r.buf)}, nil
+}
+
+// NextPiece replaces Next for a caller that only passes the text on, and need not hold a long line whole.
+// It returns the following bytes and the number of LFs in them. After an error, a line may have been left unfinished.
+func (r *Reader) NextPiece() (text []byte, ends int, err error) {
+	for r.buf = r.buf[:0]; r.err == nil; {
+		if first := r.fill(); first >= 0 {
+			return r.buf, bytes.Count(r.buf[first:], []byte{'\n'}), nil
+		} else if len(r.buf) > 0 {
+			return r.buf, 0, nil
+		}
+	}
+	if err := r.endLastLine(); err != nil {
+		return nil, 0, err
+	}
+	return r.buf, 1, nil
+}
+
+// endLastLine adds an LF if the source has ended without one, and otherwise returns why it ended.
+func (r *Reader) endLastLine() error {
+	if r.err != io.EOF || r.unended == 0 {
+		return r.err
+	}
+	r.buf, r.unended, r.altered = append(r.buf, '\n'), 0, true
+	return nil
 }
 
 // wholeLines returns the length of text up to its last LF, which it must have.
 // It steps back with the forward search, which is the one that uses vector instructions.
 func wholeLines(text []byte) int {
 	const step = 1 << 10
-	for len(text) > step && bytes.IndexByte(text[len(text)-step:], '\n') < 0 {
+	for len(text) > step && lengthWithout(text[len(text)-step:], '\n', '\n') == step {
 		text = text[:len(text)-step]
 	}
 	return bytes.LastIndexByte(text, '\n') + 1
@@ -85,13 +114,16 @@ func (r *Reader) Verbatim() bool { return !r.altered }
 
 // Release gives the Reader's buffer back. The Reader and its last block must not be used again.
 func (r *Reader) Release() {
-	r.pooled.B = r.pooled.B[:BlockSize] // the pool keeps buffers of the lengths that it is given
+	if cap(r.buf) <= maxPooled {
+		r.pooled.B = r.buf
+	}
+	r.pooled.B = r.pooled.B[:cap(r.pooled.B)] // the pool keeps buffers of the lengths that it is given
 	blocks.Put(r.pooled)
 	r.pooled, r.buf = nil, nil
 }
 
-// fill reads once.
-func (r *Reader) fill() {
+// fill reads once. It returns the place in buf of the first line end that came, or -1.
+func (r *Reader) fill() (first int) {
 	begun := len(r.buf)
 	if cap(r.buf)-begun < BlockSize/4 {
 		// Long steps leave little garbage, and room takes no memory until it is filled.
@@ -104,10 +136,21 @@ func (r *Reader) fill() {
 	var n int
 	n, r.err = r.source.Read(r.buf[begun:min(cap(r.buf), begun+BlockSize)])
 	fresh := r.buf[begun : begun+n]
-	if r.afterCR || bytes.IndexByte(fresh, '\r') >= 0 {
-		n = r.endLinesWithLF(fresh)
+	first = lengthWithout(fresh, '\n', '\r')
+	if r.afterCR || lengthWithout(fresh[first:], '\r', '\r') < n-first {
+		fresh = fresh[:r.endLinesWithLF(fresh)]
+		first = lengthWithout(fresh, '\n', '\n')
 	}
-	r.buf = r.buf[:begun+n]
+	r.buf = r.buf[:begun+len(fresh)]
+	if r.unended += first; r.unended > r.maxLine {
+		r.buf, r.err = r.buf[:0], TooLong(r.maxLine)
+		return -1
+	}
+	if first == len(fresh) {
+		return -1
+	}
+	r.unended = len(fresh) - first - wholeLines(fresh[first:])
+	return begun + first
 }
 
 // endLinesWithLF rewrites CR and CRLF in place and returns the new length.

@@ -48,12 +48,21 @@ func (s *Stdin) Write(p []byte) (int, error) {
 
 // WriteFromFile is Write for bytes that also lie in a file at offset, from where the kernel may lend them without a copy.
 func (s *Stdin) WriteFromFile(p []byte, file *os.File, offset int64) error {
-	from := int(file.Fd())
+	from, end := int(file.Fd()), offset+int64(len(p))
+	return s.spliceOrWrite(p, func(fd int, rest []byte) (int, error) { return splice(fd, from, end-int64(len(rest)), len(rest)) })
+}
+
+// Lend is Write for bytes whose pages are never written again, so that the kernel may lend them without a copy.
+// No time is safe for reusing them, because the command can pass them on to another pipe.
+func (s *Stdin) Lend(p []byte) error { return s.spliceOrWrite(p, spliceMemory) }
+
+// spliceOrWrite passes p on with move, or with a copy once the system has refused that.
+func (s *Stdin) spliceOrWrite(p []byte, move func(fd int, rest []byte) (int, error)) error {
 	for len(p) > 0 && !s.noSplice {
 		s.watch.beginWait()
-		n, err := s.pipe.transfer(len(p), func(fd int) (int, error) { return splice(fd, from, offset, len(p)) })
+		n, err := s.pipe.transfer(len(p), func(fd int) (int, error) { return move(fd, p) })
 		s.watch.endWait()
-		p, offset, s.noSplice = p[n:], offset+int64(n), err != nil || n == 0
+		p, s.noSplice = p[n:], err != nil || n == 0
 	}
 	_, err := s.Write(p)
 	return err

@@ -27,5 +27,7 @@ func awaitHangUp(_, _ int) bool { return false }
 
 func splice(_, _ int, _ int64, _ int) (int, error) { return 0, errors.ErrUnsupported }
 
+func spliceMemory(int, []byte) (int, error) { return 0, errors.ErrUnsupported }
+
 func readPipe(fd int, p []byte) (int, error)  { return syscall.Read(fd, p) }
 func writePipe(fd int, p []byte) (int, error) { return syscall.Write(fd, p) }

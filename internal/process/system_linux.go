@@ -39,6 +39,13 @@ func splice(pipe, file int, offset int64, n int) (int, error) {
 	return int(moved), err
 }
 
+// spliceMemory lends the pages of p, which is not empty, to a pipe, and returns how many bytes it took.
+func spliceMemory(pipe int, p []byte) (int, error) {
+	pages := []unix.Iovec{{Base: &p[0]}}
+	pages[0].SetLen(len(p))
+	return unix.Vmsplice(pipe, pages, unix.SPLICE_F_NONBLOCK)
+}
+
 func readPipe(fd int, p []byte) (int, error)  { return moveUnannounced(unix.SYS_READ, fd, p) }
 func writePipe(fd int, p []byte) (int, error) { return moveUnannounced(unix.SYS_WRITE, fd, p) }
 

@@ -37,10 +37,12 @@ func (r *textReader) Next() (key, value writable.Value, err error) {
 		if r.err != nil {
 			return key, value, r.err
 		}
-		if r.block, r.err = r.lines.Next(); r.err != nil {
+		var block lines.Block
+		if block, r.err = r.lines.Next(); r.err != nil {
 			r.lines.Release()
 			return key, value, r.err
 		}
+		r.block = block.Text
 	}
 	end := bytes.IndexByte(r.block, '\n')
 	key.Data, r.block = r.block[:end], r.block[end+1:]

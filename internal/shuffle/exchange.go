@@ -139,10 +139,11 @@ func (in *Input) Bytes() int64 {
 }
 
 // Merge hands the records to emit in order. progress is told how many more of Bytes are done.
-func (in *Input) Merge(ctx context.Context, form extsort.Form, progress func(bytes int64), emit func(chunk []byte) error) (extsort.MergeStats, error) {
+// lend is as in extsort.MergeOptions.
+func (in *Input) Merge(ctx context.Context, form extsort.Form, progress func(bytes int64), emit, lend func(chunk []byte) error) (extsort.MergeStats, error) {
 	x := in.exchange
 	options := x.mergeOptions(min(x.Slots, x.Parts))
-	options.Form, options.Keys, options.Progress = form, in.keys, progress
+	options.Form, options.Keys, options.Progress, options.Lend = form, in.keys, progress, lend
 	options.Consume = !x.Retried && !x.Sampled
 	return x.store.Merge(ctx, in.segments, options, emit)
 }

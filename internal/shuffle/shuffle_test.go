@@ -56,7 +56,7 @@ func runReduce(t *testing.T, x *Exchange, refs []Ref, part int, keys Range) (str
 	_, err = in.Merge(t.Context(), extsort.Joined, nil, func(chunk []byte) error {
 		out.Write(chunk)
 		return nil
-	})
+	}, nil)
 	return out.String(), errors.Join(err, in.Close())
 }
 

@@ -74,13 +74,13 @@ func (s *lineSink) collect(stdout io.Reader, out protocol.Config) error {
 	index := lines.NewIndexer([]byte(out.Separator), out.KeyFields)
 	rewritten := spare.Get()
 	defer spare.Put(rewritten)
-	return eachBlock(stdout, s.maxRecord, func(block []byte) error {
-		s.block = block
+	return eachBlock(stdout, s.maxRecord, func(block lines.Block) error {
+		s.block = block.Text
 		index.Reset(block)
 		for printed, separated := index.Next(); len(printed) > 0; printed, separated = index.Next() {
 			s.printed = printed
 			s.count(out, separated)
-			data, spans := block, printed
+			data, spans := block.Text, printed
 			if asIs := separated && s.format.keeps(out); !asIs || s.order != nil {
 				rewritten.B = s.rewrite(rewritten.B[:0], out, asIs)
 				data, spans = rewritten.B, s.spans
@@ -154,14 +154,14 @@ func (l *lineLayout) newSource(from sorted) sortedSource {
 }
 
 func (s *lineSource) pour(ctx context.Context, write func(lines []byte) error) error {
-	return s.from(ctx, s.form, write)
+	return s.from(ctx, s.form, write, write)
 }
 
 func (s *lineSource) feed(ctx context.Context, stdin *process.Stdin, _ protocol.Config) error {
-	return s.pour(ctx, func(lines []byte) error {
+	return s.from(ctx, s.form, func(lines []byte) error {
 		_, err := stdin.Write(lines)
 		return err
-	})
+	}, stdin.Lend)
 }
 
 func (s *lineSource) each(context.Context, builtin.Reducer) error { return errOnlyCommands }

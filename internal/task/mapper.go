@@ -56,7 +56,7 @@ func (a *attempt) runMap(ctx context.Context) (err error) {
 // newCombiner returns what runs the combiner over each partition of each sorted buffer, as Hadoop does.
 func (a *attempt) newCombiner(ctx context.Context) shuffle.Combine {
 	return func(records extsort.Sorted, out shuffle.Sink) error {
-		from := a.layout.newSource(func(ctx context.Context, form extsort.Form, emit func([]byte) error) error {
+		from := a.layout.newSource(func(ctx context.Context, form extsort.Form, emit, _ func([]byte) error) error {
 			n, err := records.Emit(form, func(chunk []byte) error {
 				if ctx.Err() != nil {
 					return context.Cause(ctx)

@@ -66,11 +66,11 @@ func (p *partSink) collect(stdout io.Reader, out protocol.Config) error {
 	index := lines.NewIndexer([]byte(out.Separator), out.KeyFields)
 	rewritten := spare.Get()
 	defer spare.Put(rewritten)
-	return eachBlock(stdout, p.job.MaxRecord, func(block []byte) error {
+	return eachBlock(stdout, p.job.MaxRecord, func(block lines.Block) error {
 		if format.keeps(out) {
 			if count := index.CountSeparated(block); count > 0 {
 				p.records += int64(count)
-				return notCommands(p.lines.WriteLines(block))
+				return notCommands(p.lines.WriteLines(block.Text))
 			}
 		}
 		// The block goes out as it is, up to the first line that must be changed.
@@ -83,12 +83,12 @@ func (p *partSink) collect(stdout io.Reader, out protocol.Config) error {
 				continue
 			}
 			for _, s := range spans {
-				key, value := cutLine(block, s, out)
+				key, value := cutLine(block.Text, s, out)
 				changed = format.appendLine(changed, key, value)
 			}
 		}
 		rewritten.B = changed
-		for _, text := range [][]byte{block[:unchanged], changed} {
+		for _, text := range [][]byte{block.Text[:unchanged], changed} {
 			if len(text) > 0 {
 				if err := p.lines.WriteLines(text); err != nil {
 					return notCommands(err)

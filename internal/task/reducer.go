@@ -22,12 +22,18 @@ func (a *attempt) runReduce(ctx context.Context) (err error) {
 	var merged extsort.MergeStats
 	known := make(chan struct{}) // closed once noneToFeed is
 	settle := sync.OnceFunc(func() { close(known) })
-	from := a.layout.newSource(func(ctx context.Context, form extsort.Form, emit func([]byte) error) (err error) {
-		defer settle()
-		merged, err = input.Merge(ctx, form, a.monitor.advance, func(chunk []byte) error {
+	afterSettling := func(take func([]byte) error) func([]byte) error {
+		if take == nil {
+			return nil
+		}
+		return func(chunk []byte) error {
 			settle()
-			return emit(chunk)
-		})
+			return take(chunk)
+		}
+	}
+	from := a.layout.newSource(func(ctx context.Context, form extsort.Form, emit, lend func([]byte) error) (err error) {
+		defer settle()
+		merged, err = input.Merge(ctx, form, a.monitor.advance, afterSettling(emit), afterSettling(lend))
 		if err == nil && merged.Records == 0 {
 			a.noneToFeed = true
 		}

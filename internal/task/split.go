@@ -1,7 +1,6 @@
 package task
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -87,7 +86,7 @@ func (s *splitSource) feedLines(ctx context.Context, stdin *process.Stdin, text 
 	reader := lines.NewReader(source, s.job.MaxRecord)
 	defer reader.Release()
 	for ctx.Err() == nil {
-		block, err := reader.Next()
+		block, ends, err := reader.NextPiece()
 		if err == io.EOF {
 			return nil
 		} else if errors.Is(err, lines.ErrTooLong) {
@@ -95,7 +94,7 @@ func (s *splitSource) feedLines(ctx context.Context, stdin *process.Stdin, text 
 		} else if err != nil {
 			return err
 		}
-		s.records += int64(bytes.Count(block, []byte{'\n'}))
+		s.records += int64(ends)
 		if local {
 			s.Read(int64(len(block)))
 		}

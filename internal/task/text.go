@@ -44,7 +44,7 @@ func cutLine(block []byte, s lines.Span, printed protocol.Config) (key, value []
 }
 
 // eachBlock shows visit a command's output in blocks of whole lines.
-func eachBlock(stdout io.Reader, maxLine int, visit func(block []byte) error) error {
+func eachBlock(stdout io.Reader, maxLine int, visit func(lines.Block) error) error {
 	reader := lines.NewReader(stdout, maxLine)
 	defer reader.Release()
 	for {

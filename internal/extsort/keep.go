@@ -1,0 +1,86 @@
+package extsort
+
+// minRoundedRun is the size from which a run in memory is rounded up to whole huge pages.
+const minRoundedRun = 4 * hugePage
+
+// keep makes a run in memory of the buffer's sorted records. It returns nil if the budget has no room for it.
+//
+// Short records are copied in order, so that the merge reads memory in streams. Long ones are streams already.
+func (b *Buffer) keep(parts []Sorted) (*Run, error) {
+	if b.holdsLongRecords() && b.recordBytes >= minRoundedRun {
+		return b.keepInPlace(parts)
+	}
+	mostlyFolded := b.records > 2*int64(b.entries)
+	return b.store.keepCopy(parts, b.recordBytes, !mostlyFolded)
+}
+
+func (s *Store) keepCopy(parts []Sorted, recordBytes int, hugePages bool) (*Run, error) {
+	const perBlock = 16 // its length, its last mark, the number of marks, and a mark that rounding adds
+	size := recordBytes + (recordBytes/blockBytes+len(parts)+1)*perBlock + slack
+	for _, part := range parts {
+		size += len(part.entries) / markInterval * 4
+	}
+	mapped := size >= hugePage
+	if size >= minRoundedRun {
+		size = wholeHugePages(size)
+	}
+	if !s.reserve(int64(size)) {
+		return nil, nil
+	}
+	s.kept.Add(1)
+	run := &Run{store: s, reserved: int64(size)}
+	var memory []byte
+	if mapped {
+		huge := 0
+		if hugePages {
+			huge = size
+		}
+		var err error
+		if memory, err = mapMemory(size, huge); err != nil {
+			s.keepable.Add(run.reserved)
+			return nil, err
+		}
+		run.mapped = memory
+		s.own(run)
+	} else {
+		memory = make([]byte, size)
+	}
+
+	w := &blockWriter{buf: memory[:4], start: 4}
+	w.endBlock = func(block []byte) error {
+		le.PutUint32(memory[w.start-4:], uint32(len(block)))
+		w.start = len(w.buf) + 4
+		w.buf = w.buf[:w.start]
+		return nil
+	}
+	w.endSegment = func(part int) {
+		run.Segments = append(run.Segments, Segment{Part: part, memory: memory[run.RawBytes : w.start-4], mapped: mapped})
+		run.RawBytes = int64(w.start - 4)
+	}
+	return run, writeParts(w, parts)
+}
+
+// holdsLongRecords reports whether the records would fill a block each, on average.
+func (b *Buffer) holdsLongRecords() bool { return b.recordBytes/blockBytes >= b.entries }
+
+// keepInPlace gives the arena to a run in memory, whose segments only list the records.
+func (b *Buffer) keepInPlace(parts []Sorted) (*Run, error) {
+	size := min(wholeHugePages(b.used+slack), len(b.arena))
+	if !b.store.reserve(int64(size)) {
+		return nil, nil
+	}
+	run := &Run{store: b.store, reserved: int64(size), mapped: b.arena[:size], RawBytes: int64(b.recordBytes)}
+	b.store.own(run)
+	for _, part := range parts {
+		segment := Segment{Part: part.Part(), listed: make([][]byte, len(part.entries))}
+		for i := range part.entries {
+			record := part.record(i)
+			header, _, size, _ := parseRecord(record)
+			segment.listed[i] = record[:header+size]
+			segment.blockBytes += int64(header + size)
+		}
+		run.Segments = append(run.Segments, segment)
+	}
+	b.arena = b.arena[size:]
+	return run, b.freeArena()
+}
