@@ -30,6 +30,10 @@ func (c *consumer) free(b *batch) {
 			continue
 		}
 		left := blocks[len(blocks)-1].left
+		if s.placed != nil {
+			s.freeListed(left)
+			continue
+		}
 		if s.mapped {
 			s.memory = s.memory[freeHugePages(s.memory[:len(s.memory)-int(left)]):]
 			continue

@@ -59,28 +59,3 @@ func (s *Store) keepCopy(parts []Sorted, recordBytes int, hugePages bool) (*Run,
 	}
 	return run, writeParts(w, parts)
 }
-
-// holdsLongRecords reports whether the records would fill a block each, on average.
-func (b *Buffer) holdsLongRecords() bool { return b.recordBytes/blockBytes >= b.entries }
-
-// keepInPlace gives the arena to a run in memory, whose segments only list the records.
-func (b *Buffer) keepInPlace(parts []Sorted) (*Run, error) {
-	size := min(wholeHugePages(b.used+slack), len(b.arena))
-	if !b.store.reserve(int64(size)) {
-		return nil, nil
-	}
-	run := &Run{store: b.store, reserved: int64(size), mapped: b.arena[:size], RawBytes: int64(b.recordBytes)}
-	b.store.own(run)
-	for _, part := range parts {
-		segment := Segment{Part: part.Part(), listed: make([][]byte, len(part.entries))}
-		for i := range part.entries {
-			record := part.record(i)
-			header, _, size, _ := parseRecord(record)
-			segment.listed[i] = record[:header+size]
-			segment.blockBytes += int64(header + size)
-		}
-		run.Segments = append(run.Segments, segment)
-	}
-	b.arena = b.arena[size:]
-	return run, b.freeArena()
-}

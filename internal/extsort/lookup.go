@@ -11,6 +11,8 @@ const (
 	nearSlots = 3  // how many slots from its home on a record is looked for without a branch
 	// burst is how many records' memory is asked for at once. A processor drops the requests that it has no room for.
 	burst = 16
+	// maxHashedWords makes the hash of a very long key a sample of it. Keys that only this confuses are not folded.
+	maxHashedWords = 256
 )
 
 // probe is a record that is being looked up.
@@ -97,7 +99,7 @@ func (p *probe) identify(record []byte, keyLen int) {
 	p.head[0], p.head[1] = le.Uint64(head), le.Uint64(head[8:])
 	mask := &headMasks[min(keyLen, headBytes)]
 	hash := mix(p.head[0]&mask[0], p.head[1]&mask[1])
-	for at := headBytes; at < keyLen; at += 16 {
+	for at, step := headBytes, max(16, keyLen/maxHashedWords); at < keyLen; at += step {
 		word := (*[16]byte)(record[min(at, keyLen-16):])
 		hash = mix(le.Uint64(word[:])^hash, le.Uint64(word[8:]))
 	}

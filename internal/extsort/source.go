@@ -86,9 +86,9 @@ func (s *source) next(compression Compression) (*block, error) {
 		return (&block{size: size, lastKey: lastKey(data), data: data, mapped: s.mapped, left: left}).hold(), nil
 	}
 	if len(s.listed) > 0 {
-		record := s.listed[0]
-		s.listed = s.listed[1:]
-		return (&block{size: len(record), lastKey: keyAt(record), data: record, mapped: true, lone: true}).hold(), nil
+		record, left := s.listed[0], s.blockBytes
+		s.listed, s.blockBytes = s.listed[1:], left-int64(len(record))
+		return (&block{size: len(record), lastKey: keyAt(record), data: record, mapped: true, lone: true, left: left}).hold(), nil
 	}
 	if s.length == 0 {
 		return nil, nil

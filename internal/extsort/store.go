@@ -135,9 +135,10 @@ type Run struct {
 type Segment struct {
 	Part int
 
-	memory         []byte   // blocks, each after its length
-	mapped         bool     // memory lies outside the Go heap
-	listed         [][]byte // in place of memory: records that stand for a block each
+	memory         []byte     // blocks, each after its length
+	mapped         bool       // memory lies outside the Go heap
+	listed         [][]byte   // in place of memory: records that stand for a block each
+	placed         *placedRun // holds those
 	file           SpillFile
 	offset, length int64 // of the frames in file
 	maxBlock       int

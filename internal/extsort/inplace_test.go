@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -49,6 +50,30 @@ func TestLongRecordsMergeInOrderWhereverTheyLie(t *testing.T) {
 	})
 	if err != nil || !bytes.Equal(slices.Concat(chunks...), want) || stats.Records != int64(len(wanted)) || lent == 0 {
 		t.Errorf("%d of %d records, %d of them lent: %v", stats.Records, len(wanted), lent, err)
+	}
+}
+
+func TestConsumingARunInPlaceFreesOnlyWhatHasPassed(t *testing.T) {
+	random, records, want := rand.New(rand.NewPCG(9, 9)), make([]testRecord, 200), map[int][]string{}
+	for i := range records {
+		r := testRecord{fmt.Sprintf("%016x", random.Uint64()), strings.Repeat("v", 1+random.IntN(400000)), i % 2}
+		records[i], want[r.part] = r, append(want[r.part], r.key+r.value)
+	}
+	s := newTestStore(t, 1<<30)
+	segments := makeRuns(t, s, records)
+	for part := range 2 {
+		var got []byte
+		_, err := s.Merge(t.Context(), segments[part], MergeOptions{Workers: 3, Consume: true}, func(chunk []byte) error {
+			got = append(got, chunk...)
+			return nil
+		})
+		if slices.Sort(want[part]); err != nil || string(got) != strings.Join(want[part], "") {
+			t.Fatalf("partition %d differs: %v", part, err)
+		}
+	}
+	arena := segments[0][0].placed.arena
+	if left := bytes.Count(arena, []byte("v")); runtime.GOOS == "linux" && left > len(arena)/2 {
+		t.Errorf("%d of %d bytes are still held", left, len(arena))
 	}
 }
 
