@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// consumer frees what a merge has passed, so that the job's output takes the place of its sorted runs,
-// in memory and on disk.
+// consumer frees what a merge has passed, so that the job's output takes the place of its sorted runs
+// in memory, and on a disk that is short of room.
 type consumer struct {
 	unfreed []Segment
 	holes   chan hole
@@ -50,7 +50,7 @@ func (c *consumer) free(b *batch) {
 	}
 }
 
-// punch makes the holes until the merge ends. That may wait for the disk, so it has a goroutine of its own.
+// punch retires the holes until the merge ends. That may wait for the disk, so it has a goroutine of its own.
 // After a slow one it rests, because some file systems keep readers out meanwhile.
 func (c *consumer) punch(ended <-chan struct{}) {
 	for {
@@ -59,7 +59,7 @@ func (c *consumer) punch(ended <-chan struct{}) {
 			return
 		case h := <-c.holes:
 			began := time.Now()
-			discardRange(h.file, h.start, h.end-h.start)
+			retireRange(h.file, h.start, h.end-h.start)
 			if time.Since(began) > 10*time.Millisecond {
 				select {
 				case <-ended:

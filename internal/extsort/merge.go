@@ -22,7 +22,7 @@ type MergeOptions struct {
 	Workers int // goroutines that merge; at least one is used
 	Share   int // how many merges divide the store's working memory
 	FanIn   int // the most spilled segments to read at once; 0 leaves it to the memory
-	// Consume says that the segments are never read again, so their memory and disk space are freed as the merge passes it.
+	// Consume says that the segments are never read again, so the merge frees what it has passed: see retireRange.
 	Consume bool
 	// Lend, if set, is given in place of emit the Joined chunks that are one long record in a run's own pages.
 	// Those pages are freed but never written again, so a pipe may hold on to them.

@@ -5,3 +5,5 @@ package extsort
 func askForHugePages([]byte) {}
 
 func discardRange(SpillFile, int64, int64) {}
+
+func retireRange(SpillFile, int64, int64) {}
