@@ -28,22 +28,45 @@ type Stdin struct {
 	farEnd   int
 	watch    *watch
 	noSplice bool
+	copied   int    // bytes written without a relay
+	relay    *relay // nil until a pipeful has been copied
 }
 
 // Write passes p to the command, or drops it if the command has ended.
-func (s *Stdin) Write(p []byte) (int, error) {
+func (s *Stdin) Write(p []byte) (n int, err error) {
+	if len(p) >= minRelayedBytes && s.hasRelay() {
+		err = s.spliceOrWrite(p, s.relay.pass)
+	} else {
+		err = s.write(p)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return len(p), nil
+}
+
+// hasRelay makes the relay once the command has had enough input to be worth it.
+func (s *Stdin) hasRelay() bool {
+	if s.relay == nil && canSplice && !s.noSplice && s.copied > s.pipe.size {
+		s.relay, _ = newRelay(s.pipe.size) // without one, writes are only slower
+		s.copied = 0
+	}
+	return s.relay != nil
+}
+
+func (s *Stdin) write(p []byte) error {
 	s.watch.beginWait()
 	defer s.watch.endWait()
-	for rest := p; len(rest) > 0; {
-		n, err := s.pipe.transfer(len(rest), func(fd int) (int, error) { return writePipe(fd, rest) })
+	for s.copied += len(p); len(p) > 0; {
+		n, err := s.pipe.transfer(len(p), func(fd int) (int, error) { return writePipe(fd, p) })
 		if errors.Is(err, os.ErrDeadlineExceeded) {
 			break
 		} else if err != nil {
-			return len(p) - len(rest), os.NewSyscallError("write to the command", err)
+			return os.NewSyscallError("write to the command", err)
 		}
-		rest = rest[n:]
+		p = p[n:]
 	}
-	return len(p), nil
+	return nil
 }
 
 // WriteFromFile is Write for bytes that also lie in a file at offset, from where the kernel may lend them without a copy.
@@ -64,8 +87,7 @@ func (s *Stdin) spliceOrWrite(p []byte, move func(fd int, rest []byte) (int, err
 		s.watch.endWait()
 		p, s.noSplice = p[n:], err != nil || n == 0
 	}
-	_, err := s.Write(p)
-	return err
+	return s.write(p)
 }
 
 func (s *Stdin) finish() {

@@ -233,6 +233,7 @@ func (r *running) kill() {
 
 func (r *running) closePipes() {
 	r.stdin.pipe.close()
+	r.stdin.relay.close()
 	if r.stdin.pipe != nil {
 		syscall.Close(r.stdin.farEnd)
 	}

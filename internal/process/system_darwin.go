@@ -5,7 +5,10 @@ import (
 	"syscall"
 )
 
-const ioctlUnread = 0x4004667f // FIONREAD
+const (
+	ioctlUnread = 0x4004667f // FIONREAD
+	canSplice   = false
+)
 
 func newPipe() (read, write int, err error) {
 	syscall.ForkLock.RLock()
@@ -28,6 +31,8 @@ func awaitHangUp(_, _ int) bool { return false }
 func splice(_, _ int, _ int64, _ int) (int, error) { return 0, errors.ErrUnsupported }
 
 func spliceMemory(int, []byte) (int, error) { return 0, errors.ErrUnsupported }
+
+func splicePipe(_, _, _ int) (int, error) { return 0, errors.ErrUnsupported }
 
 func readPipe(fd int, p []byte) (int, error)  { return syscall.Read(fd, p) }
 func writePipe(fd int, p []byte) (int, error) { return syscall.Write(fd, p) }

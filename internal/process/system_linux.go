@@ -6,7 +6,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const ioctlUnread = unix.TIOCINQ
+const (
+	ioctlUnread = unix.TIOCINQ
+	canSplice   = true
+)
 
 func newPipe() (read, write int, err error) {
 	var ends [2]int
@@ -44,6 +47,15 @@ func spliceMemory(pipe int, p []byte) (int, error) {
 	pages := []unix.Iovec{{Base: &p[0]}}
 	pages[0].SetLen(len(p))
 	return unix.Vmsplice(pipe, pages, unix.SPLICE_F_NONBLOCK)
+}
+
+// splicePipe moves up to n bytes from one pipe to another without a copy. It is unannounced, as moveUnannounced is.
+func splicePipe(to, from, n int) (int, error) {
+	moved, _, errno := unix.RawSyscall6(unix.SYS_SPLICE, uintptr(from), 0, uintptr(to), 0, uintptr(n), unix.SPLICE_F_NONBLOCK)
+	if errno != 0 {
+		return 0, errno
+	}
+	return int(moved), nil
 }
 
 func readPipe(fd int, p []byte) (int, error)  { return moveUnannounced(unix.SYS_READ, fd, p) }

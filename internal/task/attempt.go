@@ -18,12 +18,6 @@ import (
 	"github.com/gostream/gostream/internal/writable"
 )
 
-const (
-	maxPipeBytes = 1 << 20
-	// Linux gives a user 64 MB of pipes, and only tiny ones beyond that.
-	allPipesBytes = 32 << 20
-)
-
 type attempt struct {
 	*Runner
 	spec    Spec
@@ -113,7 +107,7 @@ func (a *attempt) runStep(ctx context.Context, name string, step *plan.Step, fro
 func (a *attempt) command(stages [][]string) process.Command {
 	return process.Command{
 		Stages: stages, Dir: a.folder, Env: a.env, Timeout: a.job.Timeout, AllowNonZeroExit: a.job.AllowNonZeroExit,
-		PipeBytes: min(maxPipeBytes, allPipesBytes/2/a.options.Slots), Stderr: a.hear, Guard: a.guard, Finder: &a.finder,
+		PipeBytes: pipeBytes(a.options.Slots), Stderr: a.hear, Guard: a.guard, Finder: &a.finder,
 	}
 }
 

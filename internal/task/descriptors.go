@@ -2,6 +2,7 @@ package task
 
 import (
 	"math"
+	"math/bits"
 	"syscall"
 
 	"github.com/gostream/gostream/internal/plan"
@@ -11,9 +12,20 @@ import (
 const (
 	processDescriptors = 24 // standard streams, locks, the job's record, the Go runtime's own
 	attemptDescriptors = 3  // input, output and a spool
-	commandDescriptors = 8  // its standard input and error, and the pipe of a fork or the timers of naps
+	commandDescriptors = 10 // its standard input and error, a relay, and the pipe of a fork or the timers of naps
 	stageDescriptors   = 2  // its standard output
 )
+
+const (
+	maxPipeBytes = 1 << 20
+	// Linux gives a user 64 MB of pipes, and only tiny ones beyond that.
+	allPipesBytes = 32 << 20
+)
+
+// pipeBytes returns the size of a command's input and output pipes. It is a power of two, to which Linux would round it up.
+func pipeBytes(slots int) int {
+	return min(maxPipeBytes, 1<<bits.Len(uint(allPipesBytes/2/slots))/2)
+}
 
 // MaxSlots returns how many of the job's attempts can run at once within the process's limit on open files.
 func MaxSlots(job *plan.Job) int {
