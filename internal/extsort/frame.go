@@ -99,6 +99,7 @@ type frameWriter struct {
 	sparing     bool
 	plainLeft   int // bytes that are still to be written plain
 	out         io.Writer
+	origin      int64 // where out stood at first
 	pending     []byte
 	written     int64 // with what is pending
 	rawBytes    int64
@@ -159,10 +160,8 @@ func (w *frameWriter) added(frameLen, blockLen int) error {
 	w.rawBytes += int64(blockLen)
 	w.open.blockBytes += int64(blockLen)
 	w.open.maxBlock = max(w.open.maxBlock, blockLen)
-	if len(w.pending) >= writeBytes {
-		return w.flush()
-	}
-	return nil
+	// A write that starts and ends at round offsets gets its cache from the kernel in few, large pieces.
+	return w.writePending(len(w.pending) - int((w.origin+w.written)%writeBytes))
 }
 
 // copyFrames checks and writes the frames in the next length bytes of r.
@@ -211,11 +210,14 @@ func (w *frameWriter) endSegment(part int) {
 	w.open = Segment{offset: w.written}
 }
 
-func (w *frameWriter) flush() error {
-	if len(w.pending) == 0 {
+func (w *frameWriter) flush() error { return w.writePending(len(w.pending)) }
+
+// writePending writes the first n pending bytes, if n is above zero.
+func (w *frameWriter) writePending(n int) error {
+	if n <= 0 {
 		return nil
 	}
-	_, err := w.out.Write(w.pending)
-	w.pending = w.pending[:0]
+	_, err := w.out.Write(w.pending[:n])
+	w.pending = w.pending[:copy(w.pending, w.pending[n:])]
 	return err
 }

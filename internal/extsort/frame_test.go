@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -69,5 +70,34 @@ func TestADamagedPlainBlockIsNoticed(t *testing.T) {
 	_, err := s.Merge(t.Context(), []Segment{segment}, MergeOptions{}, func([]byte) error { return nil })
 	if !errors.Is(err, ErrDamaged) {
 		t.Errorf("got %v", err)
+	}
+}
+
+// endsFile notes where each write ends.
+type endsFile struct {
+	SpillFile
+	ends *[]int64
+}
+
+func (f endsFile) WriteAt(p []byte, offset int64) (int, error) {
+	*f.ends = append(*f.ends, offset+int64(len(p)))
+	return f.SpillFile.WriteAt(p, offset)
+}
+
+func TestOnlyTheLastWriteOfARunEndsAtAnOddOffset(t *testing.T) {
+	records, _ := paddedRecords(10000, func(int) int { return 200 })
+	s := newTestStore(t, 1<<30)
+	s.keepable.Store(0)
+	var ends []int64
+	s.spills.create = func(dir string) (SpillFile, error) {
+		file, err := CreateSpill(dir)
+		return endsFile{file, &ends}, err
+	}
+	for range 2 {
+		ends = nil
+		makeRuns(t, s, records)
+		if len(ends) < 5 || slices.ContainsFunc(ends[:len(ends)-1], func(end int64) bool { return end%writeBytes != 0 }) {
+			t.Errorf("the writes end at %d", ends)
+		}
 	}
 }

@@ -104,7 +104,7 @@ func (s *Store) spill(write func(*frameWriter) error) (*Run, error) {
 	defer s.spills.giveBack(file)
 	start := file.size
 	w := newFrameWriter(file, s.compression)
-	w.sparing = !s.packAll
+	w.origin, w.sparing = start, !s.packAll
 	pending, block := newChunk(), newChunk()
 	defer recycle(&chunkPool, pending)
 	defer recycle(&chunkPool, block)
