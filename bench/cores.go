@@ -80,9 +80,9 @@ func (b *bench) cores(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		var r report.Report
+		var r outcome
 		samples, err := watchLoad(func() (err error) {
-			_, r, err = b.reportedOnce(ctx, j)
+			r, err = b.reported(ctx, j)
 			return err
 		})
 		if err != nil {

@@ -60,7 +60,7 @@ func (r *referee) check(dir string, j job, name string) error {
 	return nil
 }
 
-// checkSorted stands in for a peer where running one would take too long.
+// checkSorted holds an output to its own input, where there may be no peer to compare with.
 func checkSorted(input, output string) error {
 	var in, out digest
 	if err := cmp.Or(in.add(input, 1), out.add(output, 1)); err != nil {

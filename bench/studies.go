@@ -10,7 +10,6 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/gostream/gostream/internal/counters"
 	"github.com/gostream/gostream/internal/report"
 )
 
@@ -70,35 +69,15 @@ func medianBy(runs []outcome, measure func(outcome) float64) outcome {
 	return runs[len(runs)/2]
 }
 
-// reported runs the jobs in turns, and returns each one's runs.
-// If check is set, it is given each job's first output.
-func (b *bench) reported(ctx context.Context, turns int, check func(job) error, jobs ...job) ([][]outcome, error) {
-	all := make([][]outcome, len(jobs))
-	for turn := range turns {
-		for i, j := range jobs {
-			c, r, err := b.reportedOnce(ctx, j)
-			if err == nil && turn == 0 && check != nil {
-				err = check(j)
-			}
-			if err != nil {
-				return nil, err
-			}
-			all[i] = append(all[i], outcome{c, r})
-		}
+func (b *bench) reported(ctx context.Context, j job) (o outcome, err error) {
+	if o.cost, err = b.time(ctx, b.gostream(j, "-report "+reportFile)); err != nil {
+		return o, err
 	}
-	return all, nil
-}
-
-func (b *bench) reportedOnce(ctx context.Context, j job) (c cost, r report.Report, err error) {
-	if c, err = b.time(ctx, b.gostream(j, "-report "+reportFile)); err != nil {
-		return c, r, err
-	}
-	fmt.Fprintf(b.log, "%s, %s: %.3f s\n", j.name, size(j.bytes), c.wall)
 	data, err := os.ReadFile(filepath.Join(b.dir, reportFile))
 	if err == nil {
-		err = json.Unmarshal(data, &r)
+		err = json.Unmarshal(data, &o.Report)
 	}
-	return c, r, err
+	return o, err
 }
 
 func (b *bench) python(ctx context.Context) error {
@@ -115,11 +94,12 @@ func (b *bench) python(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	runs, err := b.reported(ctx, 5*b.runs, nil, j)
-	if err != nil {
-		return err
+	byShare := make([]outcome, 5*b.runs)
+	for i := range byShare {
+		if byShare[i], err = b.reported(ctx, j); err != nil {
+			return err
+		}
 	}
-	byShare := runs[0]
 	o := medianBy(byShare, outcome.ownShare)
 	b.table("With a Python mapper and reducer",
 		fmt.Sprintf("gostream's CPU time is that of the whole job less the scripts'. Of %d runs, this one has the median share. The sort pipeline ran once.", len(byShare)),
@@ -152,43 +132,6 @@ func (b *bench) smallFiles(ctx context.Context) error {
 	b.table("Small files", fmt.Sprintf("%d files of ten lines. All but the last command start one `cat` for each.", count), "Command", "Time", "Over gostream's")
 	for _, r := range racers {
 		b.row(r.name, seconds(costs[r.name].wall), ratio(costs[r.name].wall, costs[gostream].wall))
-	}
-	return nil
-}
-
-func (b *bench) scaling(ctx context.Context) error {
-	b.table("Ten times the data in the same budget", "The `spill` workload, in 128 MB.",
-		"`mapreduce.map.output.compress`", "Input", "Time", "Ratio", "Peak memory", "Spilled", "On disk", "Share")
-	if err := b.scaleUp(ctx, false); err != nil {
-		return err
-	}
-	return b.scaleUp(ctx, true)
-}
-
-func (b *bench) scaleUp(ctx context.Context, packSpills bool) error {
-	var jobs []job
-	for _, megabytes := range []float64{500, 5000} {
-		w := spill()
-		w.megabytes, w.packSpills = megabytes, packSpills
-		j, err := b.prepare(ctx, w)
-		if err != nil {
-			return err
-		}
-		jobs = append(jobs, j)
-	}
-	runs, err := b.reported(ctx, b.runs, func(j job) error {
-		return checkSorted(filepath.Join(b.dir, j.input), filepath.Join(b.dir, "out", "part-00000"))
-	}, jobs...)
-	if err != nil {
-		return err
-	}
-	first := medianBy(runs[0], outcome.elapsed).wall
-	for i, j := range jobs {
-		o := medianBy(runs[i], outcome.elapsed)
-		c, r := o.cost, o.Report
-		raw, disk := r.Counters[counters.Shuffle][counters.SpillRawBytes], r.Counters[counters.Shuffle][counters.SpillDiskBytes]
-		b.row(fmt.Sprint(packSpills), size(j.bytes), seconds(c.wall), ratio(c.wall, first), memory(c.peak), size(raw), size(disk),
-			fmt.Sprintf("%.0f%%", 100*float64(disk)/float64(max(raw, 1))))
 	}
 	return nil
 }
