@@ -85,7 +85,17 @@ func (FS) Create(_ context.Context, p fsys.Path) (fsys.Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &writer{File: f}, nil
+	return writer{f}, nil
+}
+
+type writer struct{ *os.File }
+
+func (w writer) Abort() error {
+	w.Close() // its error does not matter to a file that is dropped
+	if err := os.Remove(w.Name()); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
 }
 
 func (FS) Mkdir(_ context.Context, p fsys.Path) error { return os.Mkdir(p.Path, 0o777) }
