@@ -58,7 +58,7 @@ clean:
 .PHONY: testcluster cluster test-cluster test-hadoop test-slurm-s3 bench-yarn
 
 testcluster:
-	go build -o .cache/testcluster ./internal/testcluster
+	go build -o .cache/testcluster ./internal/testkit/testcluster
 
 cluster: testcluster
 	exec .cache/testcluster serve "$(KIND)" "$(DIR)"

@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/gostream/gostream/internal/lines"
+	"github.com/gostream/gostream/internal/format/lines"
 )
 
 // referee holds outputs to the first that it saw: the same lines, with their keys in the same

@@ -15,7 +15,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/gostream/gostream/internal/propname"
+	"github.com/gostream/gostream/internal/conf"
 )
 
 // A Configuration is a set of properties. Every method takes a property's old or new name alike.

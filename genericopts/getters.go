@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gostream/gostream/internal/secret"
+	"github.com/gostream/gostream/internal/conf/secret"
 )
 
 // Get returns a property's value with each ${name} expanded, or fallback if the property is not set.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/gostream/gostream/internal/cacheuri"
-	"github.com/gostream/gostream/internal/propname"
+	"github.com/gostream/gostream/internal/conf"
 )
 
 // Options are Hadoop's generic options. The tags let a Kong grammar embed the struct.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/gostream/gostream/internal/respell"
+	"github.com/gostream/gostream/internal/conf/respell"
 )
 
 // A Tool is a program that takes the generic options.

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/gostream/gostream/genericopts"
-	"github.com/gostream/gostream/internal/cluster"
 	"github.com/gostream/gostream/internal/engine"
-	"github.com/gostream/gostream/internal/jobstore"
+	"github.com/gostream/gostream/internal/engine/cluster"
+	"github.com/gostream/gostream/internal/job/jobstore"
 	"github.com/gostream/gostream/internal/plan"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/gostream/gostream/internal/engine"
-	"github.com/gostream/gostream/internal/jobstore"
+	"github.com/gostream/gostream/internal/job/jobstore"
 	"github.com/gostream/gostream/internal/plan"
 	"github.com/gostream/gostream/internal/report"
 	"github.com/gostream/gostream/internal/status"

@@ -13,9 +13,9 @@ import (
 
 	"github.com/gostream/gostream/genericopts"
 	"github.com/gostream/gostream/internal/engine"
-	"github.com/gostream/gostream/internal/jobflags"
-	"github.com/gostream/gostream/internal/jobstore"
+	"github.com/gostream/gostream/internal/job/jobstore"
 	"github.com/gostream/gostream/internal/plan"
+	"github.com/gostream/gostream/internal/plan/jobflags"
 	"github.com/gostream/gostream/internal/status"
 )
 

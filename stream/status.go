@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gostream/gostream/internal/cmdline"
+	"github.com/gostream/gostream/internal/conf/cmdline"
 	"github.com/gostream/gostream/internal/ids"
 	"github.com/gostream/gostream/internal/plan"
 	"github.com/gostream/gostream/internal/status"

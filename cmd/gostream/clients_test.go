@@ -5,7 +5,7 @@ package main
 import (
 	"testing"
 
-	"github.com/gostream/gostream/internal/conformance"
+	"github.com/gostream/gostream/internal/testkit/conformance"
 )
 
 // TestClients needs the Python packages that `make test-clients` installs.

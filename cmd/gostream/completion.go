@@ -7,7 +7,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/gostream/gostream/internal/fsshell"
+	"github.com/gostream/gostream/internal/cli/fsshell"
 )
 
 type completionCommand struct {

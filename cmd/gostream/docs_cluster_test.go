@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/gostream/gostream/internal/engine/enginetest"
-	"github.com/gostream/gostream/internal/fsys/fsystest"
-	"github.com/gostream/gostream/internal/testcluster/clustertest"
+	"github.com/gostream/gostream/internal/testkit/enginetest"
+	"github.com/gostream/gostream/internal/testkit/fsystest"
+	"github.com/gostream/gostream/internal/testkit/testcluster/clustertest"
 )
 
 func TestClusterDocumentedCommands(t *testing.T) {

@@ -5,11 +5,11 @@ import (
 	"os"
 
 	"github.com/gostream/gostream/genericopts"
-	"github.com/gostream/gostream/internal/fsshell"
+	"github.com/gostream/gostream/internal/cli/fsshell"
+	"github.com/gostream/gostream/internal/cli/shims"
+	"github.com/gostream/gostream/internal/cli/tbfile"
 	"github.com/gostream/gostream/internal/fsys/mount"
 	"github.com/gostream/gostream/internal/plan"
-	"github.com/gostream/gostream/internal/shims"
-	"github.com/gostream/gostream/internal/tbfile"
 )
 
 // withFiles calls use with the file systems that conf describes.

@@ -7,8 +7,8 @@ import (
 	"runtime"
 	"runtime/debug"
 
-	"github.com/gostream/gostream/internal/cmdline"
-	"github.com/gostream/gostream/internal/shims"
+	"github.com/gostream/gostream/internal/cli/shims"
+	"github.com/gostream/gostream/internal/conf/cmdline"
 )
 
 type shimsCommand struct {

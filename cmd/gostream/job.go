@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/gostream/gostream/genericopts"
-	"github.com/gostream/gostream/internal/console"
+	"github.com/gostream/gostream/internal/cli/console"
 	"github.com/gostream/gostream/internal/counters"
 	"github.com/gostream/gostream/stream"
 )

@@ -14,10 +14,10 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/gostream/gostream/internal/console"
+	"github.com/gostream/gostream/internal/cli/console"
+	"github.com/gostream/gostream/internal/cli/shims"
+	"github.com/gostream/gostream/internal/conf/respell"
 	"github.com/gostream/gostream/internal/plan"
-	"github.com/gostream/gostream/internal/respell"
-	"github.com/gostream/gostream/internal/shims"
 )
 
 // grammar is the whole command line. shims.Translate has put a command's name first, and has taken `jar` away.

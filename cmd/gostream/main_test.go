@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gostream/gostream/internal/conformance"
+	"github.com/gostream/gostream/internal/testkit/conformance"
 )
 
 // TestMain lets the test binary be the command when it is started under any other name,

@@ -9,12 +9,12 @@ import (
 	"syscall"
 
 	"github.com/gostream/gostream/genericopts"
-	"github.com/gostream/gostream/internal/cmdline"
+	"github.com/gostream/gostream/internal/cli/console"
+	"github.com/gostream/gostream/internal/cli/rehearse"
 	"github.com/gostream/gostream/internal/commit"
-	"github.com/gostream/gostream/internal/console"
+	"github.com/gostream/gostream/internal/conf/cmdline"
+	"github.com/gostream/gostream/internal/conf/secret"
 	"github.com/gostream/gostream/internal/plan"
-	"github.com/gostream/gostream/internal/rehearse"
-	"github.com/gostream/gostream/internal/secret"
 	"github.com/gostream/gostream/stream"
 )
 

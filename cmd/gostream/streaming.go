@@ -11,11 +11,11 @@ import (
 	"golang.org/x/term"
 
 	"github.com/gostream/gostream/genericopts"
-	"github.com/gostream/gostream/internal/console"
-	"github.com/gostream/gostream/internal/jobflags"
+	"github.com/gostream/gostream/internal/cli/console"
+	"github.com/gostream/gostream/internal/cli/shims"
 	"github.com/gostream/gostream/internal/plan"
+	"github.com/gostream/gostream/internal/plan/jobflags"
 	"github.com/gostream/gostream/internal/report"
-	"github.com/gostream/gostream/internal/shims"
 	"github.com/gostream/gostream/stream"
 )
 

@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/gostream/gostream/genericopts"
-	"github.com/gostream/gostream/internal/engine/enginetest"
-	"github.com/gostream/gostream/internal/testcluster/clustertest"
+	"github.com/gostream/gostream/internal/testkit/enginetest"
+	"github.com/gostream/gostream/internal/testkit/testcluster/clustertest"
 	"github.com/gostream/gostream/stream"
 )
 

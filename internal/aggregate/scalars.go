@@ -6,8 +6,8 @@ import (
 	"math/bits"
 	"strconv"
 
+	"github.com/gostream/gostream/internal/format/writable"
 	"github.com/gostream/gostream/internal/javalang"
-	"github.com/gostream/gostream/internal/writable"
 )
 
 // ParseLong reads a decimal integer, with nothing around it.

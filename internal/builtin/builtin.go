@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/gostream/gostream/internal/aggregate"
-	"github.com/gostream/gostream/internal/writable"
+	"github.com/gostream/gostream/internal/format/writable"
 )
 
 // Class is a built-in mapper or reducer.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gostream/gostream/internal/writable"
+	"github.com/gostream/gostream/internal/format/writable"
 )
 
 // transcript notes records as "key=value;".

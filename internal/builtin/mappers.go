@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"regexp"
 
-	"github.com/gostream/gostream/internal/writable"
+	"github.com/gostream/gostream/internal/format/writable"
 )
 
 type inverseMapper struct{ out writable.Writer }

@@ -5,7 +5,7 @@ import (
 	"strconv"
 
 	"github.com/gostream/gostream/internal/aggregate"
-	"github.com/gostream/gostream/internal/writable"
+	"github.com/gostream/gostream/internal/format/writable"
 )
 
 // A groupReducer is given the same key throughout a group.

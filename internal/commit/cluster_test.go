@@ -5,7 +5,7 @@ package commit_test
 import (
 	"testing"
 
-	"github.com/gostream/gostream/internal/fsys/fsystest"
+	"github.com/gostream/gostream/internal/testkit/fsystest"
 )
 
 func TestClusterHDFS(t *testing.T) {

@@ -11,9 +11,9 @@ import (
 
 	"github.com/gostream/gostream/internal/commit"
 	"github.com/gostream/gostream/internal/fsys"
-	"github.com/gostream/gostream/internal/fsys/fsystest"
 	"github.com/gostream/gostream/internal/fsys/mount"
 	"github.com/gostream/gostream/internal/ids"
+	"github.com/gostream/gostream/internal/testkit/fsystest"
 )
 
 const jobID = "job_1_0001"

@@ -16,9 +16,9 @@ import (
 
 	"github.com/gostream/gostream/internal/commit"
 	"github.com/gostream/gostream/internal/fsys"
-	"github.com/gostream/gostream/internal/fsys/faulty"
-	"github.com/gostream/gostream/internal/fsys/fsystest"
 	"github.com/gostream/gostream/internal/fsys/local"
+	"github.com/gostream/gostream/internal/testkit/faulty"
+	"github.com/gostream/gostream/internal/testkit/fsystest"
 )
 
 // noDiskWait leaves out the real syncs, which a sweep would repeat thousands of times.

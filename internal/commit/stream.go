@@ -10,7 +10,7 @@ import (
 	"syscall"
 
 	"github.com/gostream/gostream/internal/fsys"
-	"github.com/gostream/gostream/internal/scratch"
+	"github.com/gostream/gostream/internal/fsys/scratch"
 )
 
 const (

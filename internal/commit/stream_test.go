@@ -12,9 +12,9 @@ import (
 
 	"github.com/gostream/gostream/internal/commit"
 	"github.com/gostream/gostream/internal/fsys"
-	"github.com/gostream/gostream/internal/fsys/faulty"
-	"github.com/gostream/gostream/internal/fsys/fsystest"
 	"github.com/gostream/gostream/internal/ids"
+	"github.com/gostream/gostream/internal/testkit/faulty"
+	"github.com/gostream/gostream/internal/testkit/fsystest"
 )
 
 func openPart(ctx context.Context, stream *commit.Stream, order int) (commit.Attempt, io.Writer, error) {

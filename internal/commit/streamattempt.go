@@ -8,8 +8,8 @@ import (
 	"io"
 
 	"github.com/gostream/gostream/internal/fsys"
+	"github.com/gostream/gostream/internal/fsys/scratch"
 	"github.com/gostream/gostream/internal/ids"
-	"github.com/gostream/gostream/internal/scratch"
 )
 
 func (s *Stream) Open(ctx context.Context, id ids.Attempt, order int) (Attempt, error) {

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/gostream/gostream/internal/format/input"
+	"github.com/gostream/gostream/internal/format/protocol"
 	"github.com/gostream/gostream/internal/plan"
-	"github.com/gostream/gostream/internal/protocol"
 	"github.com/gostream/gostream/internal/schedule"
 	"github.com/gostream/gostream/internal/status"
 )

@@ -8,13 +8,13 @@ import (
 	"os"
 	"strings"
 
-	"github.com/gostream/gostream/internal/cluster"
+	"github.com/gostream/gostream/internal/conf/secret"
+	"github.com/gostream/gostream/internal/engine/cluster"
 	"github.com/gostream/gostream/internal/engine/local"
 	"github.com/gostream/gostream/internal/engine/slurm"
 	"github.com/gostream/gostream/internal/engine/yarn"
 	"github.com/gostream/gostream/internal/ids"
 	"github.com/gostream/gostream/internal/plan"
-	"github.com/gostream/gostream/internal/secret"
 	"github.com/gostream/gostream/internal/status"
 )
 

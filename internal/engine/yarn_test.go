@@ -5,8 +5,8 @@ package engine_test
 import (
 	"testing"
 
-	"github.com/gostream/gostream/internal/engine/enginetest"
-	"github.com/gostream/gostream/internal/testcluster/clustertest"
+	"github.com/gostream/gostream/internal/testkit/enginetest"
+	"github.com/gostream/gostream/internal/testkit/testcluster/clustertest"
 )
 
 // onYARN runs jobs as a user who is not the cluster's administrator.

@@ -15,16 +15,16 @@ import (
 
 	"github.com/gostream/gostream/genericopts"
 	"github.com/gostream/gostream/internal/builtin"
-	"github.com/gostream/gostream/internal/codec"
+	"github.com/gostream/gostream/internal/conf/respell"
+	"github.com/gostream/gostream/internal/format/codec"
 	"github.com/gostream/gostream/internal/format/input"
 	"github.com/gostream/gostream/internal/format/output"
+	"github.com/gostream/gostream/internal/format/protocol"
 	"github.com/gostream/gostream/internal/format/seqfile"
+	"github.com/gostream/gostream/internal/format/writable"
 	"github.com/gostream/gostream/internal/fsys"
-	"github.com/gostream/gostream/internal/jobflags"
-	"github.com/gostream/gostream/internal/partition"
-	"github.com/gostream/gostream/internal/protocol"
-	"github.com/gostream/gostream/internal/respell"
-	"github.com/gostream/gostream/internal/writable"
+	"github.com/gostream/gostream/internal/plan/jobflags"
+	"github.com/gostream/gostream/internal/shuffle/partition"
 )
 
 // launchIn makes a new folder the current one. A name that ends in * is an executable file.

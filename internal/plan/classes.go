@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"github.com/gostream/gostream/internal/builtin"
-	"github.com/gostream/gostream/internal/codec"
+	"github.com/gostream/gostream/internal/format/codec"
 	"github.com/gostream/gostream/internal/format/input"
 	"github.com/gostream/gostream/internal/format/output"
-	"github.com/gostream/gostream/internal/partition"
+	"github.com/gostream/gostream/internal/shuffle/partition"
 )
 
 // The packages of Hadoop's two APIs.

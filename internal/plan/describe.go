@@ -11,12 +11,12 @@ import (
 	"unicode/utf8"
 
 	"github.com/gostream/gostream/internal/builtin"
-	"github.com/gostream/gostream/internal/cmdline"
-	"github.com/gostream/gostream/internal/codec"
+	"github.com/gostream/gostream/internal/conf/cmdline"
+	"github.com/gostream/gostream/internal/format/codec"
 	"github.com/gostream/gostream/internal/format/input"
-	"github.com/gostream/gostream/internal/keyfield"
-	"github.com/gostream/gostream/internal/partition"
-	"github.com/gostream/gostream/internal/protocol"
+	"github.com/gostream/gostream/internal/format/protocol"
+	"github.com/gostream/gostream/internal/shuffle/keyfield"
+	"github.com/gostream/gostream/internal/shuffle/partition"
 )
 
 // maxSplitsShown keeps the plan of a large job readable.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gostream/gostream/internal/cmdline"
+	"github.com/gostream/gostream/internal/conf/cmdline"
 	"github.com/gostream/gostream/internal/fsys/mount"
 )
 

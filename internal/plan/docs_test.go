@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gostream/gostream/internal/fsshell"
+	"github.com/gostream/gostream/internal/cli/fsshell"
 )
 
 const root = "../.."

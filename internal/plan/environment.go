@@ -8,10 +8,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gostream/gostream/internal/conf"
+	"github.com/gostream/gostream/internal/conf/secret"
 	"github.com/gostream/gostream/internal/ids"
-	"github.com/gostream/gostream/internal/jobflags"
-	"github.com/gostream/gostream/internal/propname"
-	"github.com/gostream/gostream/internal/secret"
+	"github.com/gostream/gostream/internal/plan/jobflags"
 )
 
 // Linux refuses a variable of 128 KiB, and macOS a megabyte of arguments and variables in all.

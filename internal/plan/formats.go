@@ -5,12 +5,12 @@ import (
 	"math"
 	"strings"
 
-	"github.com/gostream/gostream/internal/codec"
+	"github.com/gostream/gostream/internal/format/codec"
 	"github.com/gostream/gostream/internal/format/input"
 	"github.com/gostream/gostream/internal/format/output"
-	"github.com/gostream/gostream/internal/glob"
-	"github.com/gostream/gostream/internal/jobflags"
-	"github.com/gostream/gostream/internal/writable"
+	"github.com/gostream/gostream/internal/format/writable"
+	"github.com/gostream/gostream/internal/fsys/glob"
+	"github.com/gostream/gostream/internal/plan/jobflags"
 )
 
 // standardStream stands for standard input or output in place of a path.

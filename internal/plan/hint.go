@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gostream/gostream/internal/cmdline"
+	"github.com/gostream/gostream/internal/conf/cmdline"
 )
 
 // Hint reads a failed command's last lines of stderr. If they miss a file that lies in the launch

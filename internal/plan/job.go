@@ -11,16 +11,16 @@ import (
 
 	"github.com/gostream/gostream/dcache"
 	"github.com/gostream/gostream/internal/builtin"
-	"github.com/gostream/gostream/internal/codec"
 	"github.com/gostream/gostream/internal/commit"
+	"github.com/gostream/gostream/internal/conf/secret"
+	"github.com/gostream/gostream/internal/format/codec"
 	"github.com/gostream/gostream/internal/format/input"
 	"github.com/gostream/gostream/internal/format/output"
+	"github.com/gostream/gostream/internal/format/protocol"
 	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/fsys/mount"
-	"github.com/gostream/gostream/internal/keyfield"
-	"github.com/gostream/gostream/internal/partition"
-	"github.com/gostream/gostream/internal/protocol"
-	"github.com/gostream/gostream/internal/secret"
+	"github.com/gostream/gostream/internal/shuffle/keyfield"
+	"github.com/gostream/gostream/internal/shuffle/partition"
 )
 
 // Job is all that is needed to run a job. It travels by encoding/gob, and may hold secrets.

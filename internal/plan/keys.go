@@ -10,12 +10,12 @@ import (
 	"strings"
 
 	"github.com/gostream/gostream/internal/cacheuri"
+	"github.com/gostream/gostream/internal/format/protocol"
 	"github.com/gostream/gostream/internal/format/seqfile"
+	"github.com/gostream/gostream/internal/format/writable"
 	"github.com/gostream/gostream/internal/fsys"
-	"github.com/gostream/gostream/internal/keyfield"
-	"github.com/gostream/gostream/internal/partition"
-	"github.com/gostream/gostream/internal/protocol"
-	"github.com/gostream/gostream/internal/writable"
+	"github.com/gostream/gostream/internal/shuffle/keyfield"
+	"github.com/gostream/gostream/internal/shuffle/partition"
 )
 
 const (

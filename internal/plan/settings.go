@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/gostream/gostream/genericopts"
-	"github.com/gostream/gostream/internal/propname"
+	"github.com/gostream/gostream/internal/conf"
 )
 
 // settings reads properties and keeps the first error, so that reading needs no check at each step.

@@ -9,10 +9,10 @@ import (
 	"unicode"
 
 	"github.com/gostream/gostream/internal/builtin"
-	"github.com/gostream/gostream/internal/cmdline"
+	"github.com/gostream/gostream/internal/conf/cmdline"
 	"github.com/gostream/gostream/internal/format/input"
+	"github.com/gostream/gostream/internal/format/protocol"
 	"github.com/gostream/gostream/internal/ids"
-	"github.com/gostream/gostream/internal/protocol"
 )
 
 // commandSuffix ends the names of the properties that hold commands, which are URL-encoded.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gostream/gostream/internal/propname"
+	"github.com/gostream/gostream/internal/conf"
 )
 
 // namesIn returns the names of a table, with each {map,reduce} spelt out.

@@ -12,9 +12,9 @@ import (
 	"github.com/gostream/gostream/internal/counters"
 	"github.com/gostream/gostream/internal/format/input"
 	"github.com/gostream/gostream/internal/ids"
-	"github.com/gostream/gostream/internal/partition"
 	"github.com/gostream/gostream/internal/plan"
 	"github.com/gostream/gostream/internal/shuffle"
+	"github.com/gostream/gostream/internal/shuffle/partition"
 	"github.com/gostream/gostream/internal/status"
 )
 

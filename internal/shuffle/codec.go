@@ -5,7 +5,7 @@ import (
 	"io"
 	"sync"
 
-	"github.com/gostream/gostream/internal/codec"
+	"github.com/gostream/gostream/internal/format/codec"
 )
 
 // codecCompression packs each block as a whole stream of the codec that the job names.

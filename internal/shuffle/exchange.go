@@ -11,9 +11,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/gostream/gostream/internal/codec"
 	"github.com/gostream/gostream/internal/counters"
 	"github.com/gostream/gostream/internal/extsort"
+	"github.com/gostream/gostream/internal/format/codec"
 	"github.com/gostream/gostream/internal/fsys"
 )
 

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gostream/gostream/internal/codec"
 	"github.com/gostream/gostream/internal/extsort"
+	"github.com/gostream/gostream/internal/format/codec"
 	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/fsys/mount"
 )

@@ -11,11 +11,11 @@ import (
 	"github.com/gostream/gostream/internal/builtin"
 	"github.com/gostream/gostream/internal/commit"
 	"github.com/gostream/gostream/internal/counters"
+	"github.com/gostream/gostream/internal/format/protocol"
+	"github.com/gostream/gostream/internal/format/writable"
+	"github.com/gostream/gostream/internal/fsys/scratch"
 	"github.com/gostream/gostream/internal/plan"
-	"github.com/gostream/gostream/internal/process"
-	"github.com/gostream/gostream/internal/protocol"
-	"github.com/gostream/gostream/internal/scratch"
-	"github.com/gostream/gostream/internal/writable"
+	"github.com/gostream/gostream/internal/task/process"
 )
 
 type attempt struct {

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gostream/gostream/internal/process"
-	"github.com/gostream/gostream/internal/scratch"
+	"github.com/gostream/gostream/internal/fsys/scratch"
+	"github.com/gostream/gostream/internal/task/process"
 )
 
 // runDebugScript runs -mapdebug or -reducedebug, if set, and returns the last lines that it printed.

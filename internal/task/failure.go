@@ -9,9 +9,9 @@ import (
 
 	"github.com/gostream/gostream/internal/commit"
 	"github.com/gostream/gostream/internal/extsort"
+	"github.com/gostream/gostream/internal/fsys/scratch"
 	"github.com/gostream/gostream/internal/plan"
-	"github.com/gostream/gostream/internal/process"
-	"github.com/gostream/gostream/internal/scratch"
+	"github.com/gostream/gostream/internal/task/process"
 )
 
 const mapperStep, combinerStep, reducerStep = "mapper", "combiner", "reducer"

@@ -6,11 +6,11 @@ import (
 	"github.com/gostream/gostream/internal/builtin"
 	"github.com/gostream/gostream/internal/extsort"
 	"github.com/gostream/gostream/internal/format/output"
-	"github.com/gostream/gostream/internal/keyfield"
+	"github.com/gostream/gostream/internal/format/protocol"
+	"github.com/gostream/gostream/internal/format/writable"
 	"github.com/gostream/gostream/internal/plan"
-	"github.com/gostream/gostream/internal/protocol"
 	"github.com/gostream/gostream/internal/shuffle"
-	"github.com/gostream/gostream/internal/writable"
+	"github.com/gostream/gostream/internal/shuffle/keyfield"
 )
 
 // layout is the form in which a job's records go through the sort, which knows only bytes.

@@ -8,12 +8,12 @@ import (
 
 	"github.com/gostream/gostream/internal/builtin"
 	"github.com/gostream/gostream/internal/extsort"
-	"github.com/gostream/gostream/internal/keyfield"
-	"github.com/gostream/gostream/internal/lines"
-	"github.com/gostream/gostream/internal/process"
-	"github.com/gostream/gostream/internal/protocol"
+	"github.com/gostream/gostream/internal/format/lines"
+	"github.com/gostream/gostream/internal/format/protocol"
+	"github.com/gostream/gostream/internal/format/writable"
 	"github.com/gostream/gostream/internal/shuffle"
-	"github.com/gostream/gostream/internal/writable"
+	"github.com/gostream/gostream/internal/shuffle/keyfield"
+	"github.com/gostream/gostream/internal/task/process"
 )
 
 // lineLayout sorts the very lines that the reducer will read, so the merge has only to copy them.

@@ -6,9 +6,9 @@ import (
 
 	"github.com/gostream/gostream/internal/counters"
 	"github.com/gostream/gostream/internal/extsort"
-	"github.com/gostream/gostream/internal/partition"
+	"github.com/gostream/gostream/internal/format/writable"
 	"github.com/gostream/gostream/internal/shuffle"
-	"github.com/gostream/gostream/internal/writable"
+	"github.com/gostream/gostream/internal/shuffle/partition"
 )
 
 func (a *attempt) runMap(ctx context.Context) (err error) {

@@ -9,11 +9,11 @@ import (
 
 	"github.com/gostream/gostream/internal/builtin"
 	"github.com/gostream/gostream/internal/extsort"
-	"github.com/gostream/gostream/internal/keyfield"
-	"github.com/gostream/gostream/internal/process"
-	"github.com/gostream/gostream/internal/protocol"
+	"github.com/gostream/gostream/internal/format/protocol"
+	"github.com/gostream/gostream/internal/format/writable"
 	"github.com/gostream/gostream/internal/shuffle"
-	"github.com/gostream/gostream/internal/writable"
+	"github.com/gostream/gostream/internal/shuffle/keyfield"
+	"github.com/gostream/gostream/internal/task/process"
 )
 
 // pairLayout sorts records of any type. The sort's key is the record's sort key, and

@@ -4,10 +4,10 @@ import (
 	"io"
 
 	"github.com/gostream/gostream/internal/counters"
+	"github.com/gostream/gostream/internal/format/lines"
 	"github.com/gostream/gostream/internal/format/output"
-	"github.com/gostream/gostream/internal/lines"
-	"github.com/gostream/gostream/internal/protocol"
-	"github.com/gostream/gostream/internal/writable"
+	"github.com/gostream/gostream/internal/format/protocol"
+	"github.com/gostream/gostream/internal/format/writable"
 )
 
 // partSink writes records to the attempt's part of the output.

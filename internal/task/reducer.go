@@ -8,7 +8,7 @@ import (
 
 	"github.com/gostream/gostream/internal/counters"
 	"github.com/gostream/gostream/internal/extsort"
-	"github.com/gostream/gostream/internal/protocol"
+	"github.com/gostream/gostream/internal/format/protocol"
 )
 
 func (a *attempt) runReduce(ctx context.Context) (err error) {

@@ -13,12 +13,12 @@ import (
 	"github.com/gostream/gostream/internal/commit"
 	"github.com/gostream/gostream/internal/extsort"
 	"github.com/gostream/gostream/internal/fsys"
+	"github.com/gostream/gostream/internal/fsys/scratch"
 	"github.com/gostream/gostream/internal/ids"
-	"github.com/gostream/gostream/internal/partition"
 	"github.com/gostream/gostream/internal/plan"
-	"github.com/gostream/gostream/internal/process"
-	"github.com/gostream/gostream/internal/scratch"
 	"github.com/gostream/gostream/internal/shuffle"
+	"github.com/gostream/gostream/internal/shuffle/partition"
+	"github.com/gostream/gostream/internal/task/process"
 )
 
 // Options describe the process that a Runner runs in.

@@ -10,9 +10,9 @@ import (
 	"github.com/gostream/gostream/internal/builtin"
 	"github.com/gostream/gostream/internal/counters"
 	"github.com/gostream/gostream/internal/format/input"
-	"github.com/gostream/gostream/internal/lines"
-	"github.com/gostream/gostream/internal/process"
-	"github.com/gostream/gostream/internal/protocol"
+	"github.com/gostream/gostream/internal/format/lines"
+	"github.com/gostream/gostream/internal/format/protocol"
+	"github.com/gostream/gostream/internal/task/process"
 )
 
 // splitSource is the records of a map's split. It is also the reader's input.Observer.

@@ -5,8 +5,8 @@ import (
 
 	"github.com/valyala/bytebufferpool"
 
-	"github.com/gostream/gostream/internal/lines"
-	"github.com/gostream/gostream/internal/protocol"
+	"github.com/gostream/gostream/internal/format/lines"
+	"github.com/gostream/gostream/internal/format/protocol"
 )
 
 // spare holds the buffers in which records are rewritten.

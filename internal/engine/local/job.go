@@ -14,9 +14,9 @@ import (
 	"github.com/gostream/gostream/internal/format/input"
 	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/fsys/mount"
+	"github.com/gostream/gostream/internal/fsys/scratch"
 	"github.com/gostream/gostream/internal/plan"
 	"github.com/gostream/gostream/internal/schedule"
-	"github.com/gostream/gostream/internal/scratch"
 	"github.com/gostream/gostream/internal/status"
 	"github.com/gostream/gostream/internal/task"
 )

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/gostream/gostream/internal/engine"
-	"github.com/gostream/gostream/internal/engine/enginetest"
-	"github.com/gostream/gostream/internal/jobflags"
+	"github.com/gostream/gostream/internal/plan/jobflags"
 	"github.com/gostream/gostream/internal/status"
+	"github.com/gostream/gostream/internal/testkit/enginetest"
 )
 
 func TestSuite(t *testing.T) { enginetest.Run(t, enginetest.Target{}) }

@@ -5,11 +5,11 @@ import (
 	"os"
 
 	"github.com/gostream/gostream/internal/commit"
+	"github.com/gostream/gostream/internal/engine/worker"
 	"github.com/gostream/gostream/internal/ids"
 	"github.com/gostream/gostream/internal/schedule"
 	"github.com/gostream/gostream/internal/status"
 	"github.com/gostream/gostream/internal/task"
-	"github.com/gostream/gostream/internal/worker"
 )
 
 // pool is the one worker that this process is.

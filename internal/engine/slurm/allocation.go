@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/gostream/gostream/internal/cluster"
+	"github.com/gostream/gostream/internal/engine/cluster"
 	"github.com/gostream/gostream/internal/schedule"
 	"github.com/gostream/gostream/internal/status"
 )

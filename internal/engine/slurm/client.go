@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gostream/gostream/internal/cluster"
+	"github.com/gostream/gostream/internal/engine/cluster"
 	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/ids"
 	"github.com/gostream/gostream/internal/status"

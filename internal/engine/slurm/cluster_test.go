@@ -16,9 +16,9 @@ import (
 
 	"github.com/gostream/gostream/internal/counters"
 	"github.com/gostream/gostream/internal/engine"
-	"github.com/gostream/gostream/internal/engine/enginetest"
 	"github.com/gostream/gostream/internal/status"
-	"github.com/gostream/gostream/internal/testcluster/clustertest"
+	"github.com/gostream/gostream/internal/testkit/enginetest"
+	"github.com/gostream/gostream/internal/testkit/testcluster/clustertest"
 )
 
 type properties = enginetest.Properties

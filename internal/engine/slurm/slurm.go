@@ -13,7 +13,7 @@ import (
 	"os/exec"
 	"strings"
 
-	"github.com/gostream/gostream/internal/cluster"
+	"github.com/gostream/gostream/internal/engine/cluster"
 )
 
 // Engine is the cluster.Engine of Slurm.

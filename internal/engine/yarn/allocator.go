@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gostream/gostream/internal/cluster"
+	"github.com/gostream/gostream/internal/engine/cluster"
 	"github.com/gostream/gostream/internal/hadooprpc"
 	"github.com/gostream/gostream/internal/ids"
 	"github.com/gostream/gostream/internal/schedule"

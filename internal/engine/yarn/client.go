@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gostream/gostream/internal/cluster"
+	"github.com/gostream/gostream/internal/engine/cluster"
 	"github.com/gostream/gostream/internal/hadooprpc"
 	"github.com/gostream/gostream/internal/status"
 )

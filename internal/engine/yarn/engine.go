@@ -9,7 +9,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/gostream/gostream/internal/cluster"
+	"github.com/gostream/gostream/internal/engine/cluster"
 )
 
 const (

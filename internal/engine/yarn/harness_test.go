@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gostream/gostream/internal/engine/enginetest"
-	"github.com/gostream/gostream/internal/testcluster/clustertest"
+	"github.com/gostream/gostream/internal/testkit/enginetest"
+	"github.com/gostream/gostream/internal/testkit/testcluster/clustertest"
 )
 
 // program is the gostream binary under test.

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gostream/gostream/internal/conformance"
 	"github.com/gostream/gostream/internal/fsys/mount"
-	"github.com/gostream/gostream/internal/testcluster/clustertest"
+	"github.com/gostream/gostream/internal/testkit/conformance"
+	"github.com/gostream/gostream/internal/testkit/testcluster/clustertest"
 )
 
 func TestClusterOutputEqualsTheLocalEngines(t *testing.T) {

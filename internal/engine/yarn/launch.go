@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gostream/gostream/internal/cluster"
+	"github.com/gostream/gostream/internal/engine/cluster"
 	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/hadooprpc"
 )

@@ -9,7 +9,7 @@ import (
 
 	"github.com/colinmarc/hdfs/v2"
 
-	"github.com/gostream/gostream/internal/cluster"
+	"github.com/gostream/gostream/internal/engine/cluster"
 	"github.com/gostream/gostream/internal/hadooprpc"
 	"github.com/gostream/gostream/internal/schedule"
 	"github.com/gostream/gostream/internal/status"

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gostream/gostream/internal/codec"
+	"github.com/gostream/gostream/internal/format/codec"
 	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/fsys/local"
 )

@@ -5,8 +5,8 @@ import (
 	"cmp"
 	"io"
 
-	"github.com/gostream/gostream/internal/lines"
-	"github.com/gostream/gostream/internal/writable"
+	"github.com/gostream/gostream/internal/format/lines"
+	"github.com/gostream/gostream/internal/format/writable"
 )
 
 // lineReader gives the records of the line formats, each with its place in the file.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/gostream/gostream/internal/fsys"
-	"github.com/gostream/gostream/internal/glob"
+	"github.com/gostream/gostream/internal/fsys/glob"
 )
 
 // lister gathers the files that the input paths reach, once for each path that reaches them.

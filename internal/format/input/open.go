@@ -4,8 +4,8 @@ import (
 	"context"
 	"io"
 
+	"github.com/gostream/gostream/internal/format/writable"
 	"github.com/gostream/gostream/internal/fsys"
-	"github.com/gostream/gostream/internal/writable"
 )
 
 // Reader gives the records of a split. Next or Close fails if a file has changed since it was listed.

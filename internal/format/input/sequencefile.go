@@ -6,7 +6,7 @@ import (
 	"io"
 
 	"github.com/gostream/gostream/internal/format/seqfile"
-	"github.com/gostream/gostream/internal/writable"
+	"github.com/gostream/gostream/internal/format/writable"
 )
 
 // isSequenceFile asks for a version after the magic, so that text may start with "SEQUENCE".

@@ -7,7 +7,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/gostream/gostream/internal/codec"
+	"github.com/gostream/gostream/internal/format/codec"
 	"github.com/gostream/gostream/internal/fsys"
 )
 

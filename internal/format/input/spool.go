@@ -10,9 +10,9 @@ import (
 	"math"
 	"os"
 
-	"github.com/gostream/gostream/internal/codec"
+	"github.com/gostream/gostream/internal/format/codec"
+	"github.com/gostream/gostream/internal/format/lines"
 	"github.com/gostream/gostream/internal/fsys"
-	"github.com/gostream/gostream/internal/lines"
 )
 
 const spoolInMemory = 256 << 10

@@ -8,7 +8,7 @@ import (
 	"math"
 	"os"
 
-	"github.com/gostream/gostream/internal/codec"
+	"github.com/gostream/gostream/internal/format/codec"
 	"github.com/gostream/gostream/internal/fsys"
 )
 

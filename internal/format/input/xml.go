@@ -9,9 +9,9 @@ import (
 	"math"
 	"regexp"
 
+	"github.com/gostream/gostream/internal/format/lines"
+	"github.com/gostream/gostream/internal/format/writable"
 	"github.com/gostream/gostream/internal/fsys"
-	"github.com/gostream/gostream/internal/lines"
-	"github.com/gostream/gostream/internal/writable"
 )
 
 // patternReach is the longest match of a pattern that is sure to be found: Hadoop's default look-ahead.

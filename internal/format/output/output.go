@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/gostream/gostream/internal/codec"
-	"github.com/gostream/gostream/internal/writable"
+	"github.com/gostream/gostream/internal/format/codec"
+	"github.com/gostream/gostream/internal/format/writable"
 )
 
 // Format is an output format.

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gostream/gostream/internal/codec"
+	"github.com/gostream/gostream/internal/format/codec"
 	"github.com/gostream/gostream/internal/format/seqfile"
-	"github.com/gostream/gostream/internal/writable"
+	"github.com/gostream/gostream/internal/format/writable"
 )
 
 // folder keeps files in memory, and allows one to be open.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gostream/gostream/internal/writable"
+	"github.com/gostream/gostream/internal/format/writable"
 )
 
 // maxKeyPath is far more than a file system takes, and bounds what a key can hold on to.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/gostream/gostream/internal/format/seqfile"
-	"github.com/gostream/gostream/internal/writable"
+	"github.com/gostream/gostream/internal/format/writable"
 )
 
 type sequenceWriter struct {

@@ -4,8 +4,8 @@ import (
 	"bufio"
 	"io"
 
-	"github.com/gostream/gostream/internal/codec"
-	"github.com/gostream/gostream/internal/writable"
+	"github.com/gostream/gostream/internal/format/codec"
+	"github.com/gostream/gostream/internal/format/writable"
 )
 
 const bufferSize = 128 << 10

@@ -16,8 +16,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/gostream/gostream/internal/codec"
-	"github.com/gostream/gostream/internal/dataio"
+	"github.com/gostream/gostream/internal/format/codec"
+	"github.com/gostream/gostream/internal/format/dataio"
 )
 
 // Magic starts every SequenceFile.

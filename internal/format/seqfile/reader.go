@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/gostream/gostream/internal/codec"
-	"github.com/gostream/gostream/internal/dataio"
-	"github.com/gostream/gostream/internal/lines"
-	"github.com/gostream/gostream/internal/writable"
+	"github.com/gostream/gostream/internal/format/codec"
+	"github.com/gostream/gostream/internal/format/dataio"
+	"github.com/gostream/gostream/internal/format/lines"
+	"github.com/gostream/gostream/internal/format/writable"
 )
 
 // blockAllowance is how much more than the longest record a block's buffer may hold.

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gostream/gostream/internal/codec"
-	"github.com/gostream/gostream/internal/writable"
+	"github.com/gostream/gostream/internal/format/codec"
+	"github.com/gostream/gostream/internal/format/writable"
 )
 
 const maxRecord = 1 << 20

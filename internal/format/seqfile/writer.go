@@ -7,8 +7,8 @@ import (
 	"io"
 	"math"
 
-	"github.com/gostream/gostream/internal/codec"
-	"github.com/gostream/gostream/internal/dataio"
+	"github.com/gostream/gostream/internal/format/codec"
+	"github.com/gostream/gostream/internal/format/dataio"
 )
 
 const (

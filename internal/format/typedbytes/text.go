@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/gostream/gostream/internal/dataio"
+	"github.com/gostream/gostream/internal/format/dataio"
 	"github.com/gostream/gostream/internal/javalang"
 )
 

@@ -12,8 +12,8 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/gostream/gostream/internal/dataio"
-	"github.com/gostream/gostream/internal/lines"
+	"github.com/gostream/gostream/internal/format/dataio"
+	"github.com/gostream/gostream/internal/format/lines"
 )
 
 // The type codes.

@@ -13,9 +13,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gostream/gostream/internal/fsys"
-	"github.com/gostream/gostream/internal/fsys/fsystest"
 	"github.com/gostream/gostream/internal/fsys/mount"
-	"github.com/gostream/gostream/internal/testcluster/clustertest"
+	"github.com/gostream/gostream/internal/testkit/fsystest"
+	"github.com/gostream/gostream/internal/testkit/testcluster/clustertest"
 )
 
 const fsShell = "org.apache.hadoop.fs.FsShell"

@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/gostream/gostream/internal/fsys/fsystest"
-	"github.com/gostream/gostream/internal/testcluster/clustertest"
+	"github.com/gostream/gostream/internal/testkit/fsystest"
+	"github.com/gostream/gostream/internal/testkit/testcluster/clustertest"
 )
 
 // lossyRelay stands before a NameNode. It passes on the next call of one method, and hangs up in place of the reply.

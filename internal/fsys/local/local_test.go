@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/gostream/gostream/internal/fsys"
-	"github.com/gostream/gostream/internal/fsys/fsystest"
 	"github.com/gostream/gostream/internal/fsys/local"
+	"github.com/gostream/gostream/internal/testkit/fsystest"
 )
 
 func TestContract(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/gostream/gostream/internal/fsys"
-	"github.com/gostream/gostream/internal/glob"
+	"github.com/gostream/gostream/internal/fsys/glob"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/gostream/gostream/internal/fsys"
-	"github.com/gostream/gostream/internal/fsys/fsystest"
+	"github.com/gostream/gostream/internal/testkit/fsystest"
 )
 
 func TestClusterContract(t *testing.T) {

@@ -11,10 +11,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/gostream/gostream/internal/engine/enginetest"
 	"github.com/gostream/gostream/internal/fsys"
-	"github.com/gostream/gostream/internal/fsys/fsystest"
-	"github.com/gostream/gostream/internal/testcluster/clustertest"
+	"github.com/gostream/gostream/internal/testkit/enginetest"
+	"github.com/gostream/gostream/internal/testkit/fsystest"
+	"github.com/gostream/gostream/internal/testkit/testcluster/clustertest"
 )
 
 func TestClusterLocalJobs(t *testing.T) { enginetest.RunOnS3(t, enginetest.Target{}) }

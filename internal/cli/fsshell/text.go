@@ -1,0 +1,69 @@
+package fsshell
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+	"math"
+
+	"github.com/gostream/gostream/internal/format/codec"
+	"github.com/gostream/gostream/internal/format/seqfile"
+)
+
+const (
+	gzipMagic = "\x1f\x8b"
+	maxRecord = 256 << 20
+)
+
+// text tells gzip and SequenceFiles by their first bytes, and other codecs by the file's suffix.
+func (s *shell) text(args []string) error {
+	return s.each(args, func(file item) error {
+		return s.read(file, 0, func(r io.Reader) error {
+			if err := s.decode(file, bufio.NewReader(r)); err != nil {
+				return fmt.Errorf("`%s': %w", file.shown, err)
+			}
+			return nil
+		})
+	})
+}
+
+func (s *shell) decode(file item, r *bufio.Reader) error {
+	start, err := r.Peek(len(seqfile.Magic) + 1)
+	if err != nil && err != io.EOF {
+		return err
+	}
+	packing := codec.ForName(file.Path.Base())
+	switch {
+	case bytes.HasPrefix(start, []byte(gzipMagic)):
+		packing = codec.Gzip
+	case err == nil && bytes.HasPrefix(start, []byte(seqfile.Magic)) && start[len(seqfile.Magic)] < '\t': // a version, not text
+		return s.printRecords(file)
+	}
+	if packing == codec.None {
+		return s.pour(s.output(), r)
+	}
+	return s.pour(s.output(), packing.NewReader(r))
+}
+
+func (s *shell) printRecords(file item) error {
+	open := func(offset int64) (io.ReadCloser, error) { return s.files.Open(s.ctx, file.Path, offset) }
+	records, err := seqfile.Open(open, 0, math.MaxInt64, maxRecord)
+	if err != nil {
+		return err
+	}
+	defer records.Close()
+	for line := []byte(nil); !s.stopped(); {
+		key, value, err := records.Next()
+		if err == io.EOF {
+			break
+		}
+		if err != nil {
+			return err
+		}
+		line = append(key.AppendText(line[:0]), '\t')
+		line = append(value.AppendText(line), '\n')
+		s.stdout.Write(line)
+	}
+	return nil
+}

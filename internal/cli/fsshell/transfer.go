@@ -1,0 +1,241 @@
+package fsshell
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/gostream/gostream/internal/fsys"
+	"github.com/gostream/gostream/internal/fsys/glob"
+)
+
+// destination is the last argument of a copy or a move.
+type destination struct {
+	item
+	meansFolder bool // it was written as one: "a/", "."
+}
+
+// splitDestination takes the destination off args. With only one argument it is the current folder.
+func (s *shell) splitDestination(args []string, local bool) (sources []string, d destination, err error) {
+	arg := "."
+	if last := len(args) - 1; last > 0 {
+		args, arg = args[:last], args[last]
+	}
+	d.meansFolder = strings.HasSuffix(arg, "/") || path.Base(arg) == "." || path.Base(arg) == ".."
+	if local {
+		d.item, err = s.literal(s.files.OnLocalDisk(), arg)
+		return args, d, err
+	}
+	matches, err := s.expand(arg)
+	switch {
+	case err != nil:
+		return nil, d, err
+	case len(matches) > 1:
+		return nil, d, item{shown: arg}.fault("Too many matches")
+	case !matches[0].exists && glob.HasWildcard(arg):
+		return nil, d, matches[0].fault(notFound)
+	}
+	d.item = matches[0]
+	return args, d, nil
+}
+
+// transfer calls do with each source and the place where it is to go.
+func (s *shell) transfer(sources []item, d destination, do func(from, to item) error) error {
+	switch {
+	case len(sources) == 0:
+		return nil
+	case d.exists && !d.IsDir && len(sources) > 1:
+		return d.fault(notDirectory)
+	case d.exists:
+	case len(sources) > 1 || d.meansFolder:
+		if !d.Path.IsObjectStore() {
+			return d.fault(notFound)
+		}
+	default:
+		if err := s.checkParent(d.item); err != nil {
+			return err
+		}
+	}
+	s.forEach(sources, existing(func(from item) (err error) {
+		to := d.item
+		if d.IsDir || !d.exists && (len(sources) > 1 || d.meansFolder) {
+			if to, err = s.inside(to, from); err != nil {
+				return err
+			}
+		}
+		if from.IsDir && from.Path == to.Path {
+			return fmt.Errorf("`%s' to `%s': are identical", from.shown, to.shown)
+		}
+		if _, below := from.Path.Rel(to.Path); below {
+			return fmt.Errorf("`%s' to `%s': is a subdirectory of itself", from.shown, to.shown)
+		}
+		return do(from, to)
+	}))
+	return nil
+}
+
+// inside returns the item in dir that has the name of from.
+func (s *shell) inside(dir, from item) (item, error) {
+	return s.look(dir.Path.Join(from.Path.Base()), dir.childName(from.Path.Base()))
+}
+
+func (s *shell) cp(args []string) error { return s.transferMatches(args, false, s.copy) }
+
+func (s *shell) get(args []string) error { return s.transferMatches(args, true, s.copy) }
+
+func (s *shell) mv(args []string) error { return s.transferMatches(args, false, s.move) }
+
+func (s *shell) transferMatches(args []string, toLocal bool, do func(from, to item) error) error {
+	args, d, err := s.splitDestination(args, toLocal)
+	if err != nil {
+		return err
+	}
+	return s.transfer(s.expandAll(args), d, do)
+}
+
+func (s *shell) put(args []string) error { return s.transferLocal(args, s.copy) }
+
+func (s *shell) moveFromLocal(args []string) error { return s.transferLocal(args, s.copyAndRemove) }
+
+func (s *shell) transferLocal(args []string, do func(from, to item) error) error {
+	args, d, err := s.splitDestination(args, false)
+	if err != nil {
+		return err
+	}
+	if len(args) == 1 && args[0] == "-" {
+		return s.putStdin(d)
+	}
+	var sources []item
+	for _, arg := range args {
+		source, err := s.literal(s.files.OnLocalDisk(), arg)
+		if s.report(err); err == nil {
+			sources = append(sources, source)
+		}
+	}
+	return s.transfer(sources, d, do)
+}
+
+func (s *shell) putStdin(d destination) (err error) {
+	to := d.item
+	if d.IsDir || d.meansFolder {
+		if to, err = s.look(d.Path.Join("-"), d.childName("-")); err != nil {
+			return err
+		}
+	}
+	if err := s.checkFree(to); err != nil {
+		return err
+	}
+	if err := s.makeParent(to); err != nil {
+		return err
+	}
+	return s.write(to, func(w io.Writer) error { return s.pour(w, s.stdin) })
+}
+
+func (s *shell) checkFree(to item) error {
+	if to.exists && (to.IsDir || !s.has("f")) {
+		return to.fault(exists)
+	}
+	return nil
+}
+
+func (s *shell) makeParent(it item) error {
+	if it.Path.IsObjectStore() {
+		return nil
+	}
+	return s.files.MkdirAll(s.ctx, it.Path.Dir())
+}
+
+func (s *shell) copy(from, to item) error {
+	var err error
+	if from.IsDir {
+		err = s.copyFolder(from, to)
+	} else if err = s.checkFree(to); err == nil {
+		err = s.write(to, func(w io.Writer) error { return s.send(w, from) })
+	}
+	if err != nil || !s.has("p") {
+		return err
+	}
+	if err := s.files.Chmod(s.ctx, to.Path, from.Mode); err != nil {
+		return err
+	}
+	return s.files.SetModTime(s.ctx, to.Path, from.ModTime)
+}
+
+func (s *shell) copyFolder(from, to item) error {
+	if to.exists && !to.IsDir {
+		return to.fault(notDirectory)
+	}
+	children, err := s.children(from)
+	if err != nil {
+		return err
+	}
+	if err := s.files.MkdirAll(s.ctx, to.Path); err != nil {
+		return err
+	}
+	s.forEach(children, func(child item) error {
+		target, err := s.inside(to, child)
+		if err != nil {
+			return err
+		}
+		return s.copy(child, target)
+	})
+	return nil
+}
+
+// write makes or replaces a file with what fill writes. The name never shows a part of it.
+func (s *shell) write(to item, fill func(io.Writer) error) error {
+	if to.exists && to.Path.IsLocal() && (!to.Mode.IsRegular() || slices.Contains([]string{"/dev", "/dev/fd"}, to.Path.Dir().Path)) {
+		return writeDevice(to.Path.Path, fill)
+	}
+	if to.Path.IsObjectStore() && !to.exists {
+		return fsys.Fill(s.ctx, s.files, to.Path, fill)
+	}
+	return fsys.Replace(s.ctx, s.files, to.Path, fill)
+}
+
+func (s *shell) move(from, to item) error {
+	switch {
+	case !from.Path.SameFileSystem(to.Path):
+		return from.fault("Does not match target filesystem")
+	case to.exists:
+		return to.fault(exists)
+	}
+	err := s.files.Rename(s.ctx, from.Path, to.Path)
+	if errors.Is(err, syscall.EXDEV) { // between local devices
+		s.options["p"] = ""
+		return s.copyAndRemove(from, to)
+	}
+	if err != nil {
+		return err
+	}
+	return s.keepParent(from)
+}
+
+// copyAndRemove keeps the source unless all of it was copied.
+func (s *shell) copyAndRemove(from, to item) error {
+	if to.IsDir || from.Path == to.Path {
+		return to.fault(exists)
+	}
+	failedBefore := s.failed
+	s.failed = false
+	s.report(s.copy(from, to))
+	if s.failed || s.stopped() {
+		return nil
+	}
+	s.failed = failedBefore
+	return s.files.RemoveAll(s.ctx, from.Path)
+}
+
+// writeDevice writes to a name such as /dev/stdout, which must not be replaced.
+func writeDevice(name string, fill func(io.Writer) error) error {
+	device, err := os.OpenFile(name, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	return errors.Join(fill(device), device.Close())
+}

@@ -1,0 +1,206 @@
+package cluster_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/gostream/gostream/internal/engine"
+	"github.com/gostream/gostream/internal/engine/cluster"
+	"github.com/gostream/gostream/internal/ids"
+	"github.com/gostream/gostream/internal/plan"
+	"github.com/gostream/gostream/internal/schedule"
+	"github.com/gostream/gostream/internal/status"
+	"github.com/gostream/gostream/internal/testkit/enginetest"
+)
+
+// fakeCluster runs the real coordinator and workers as goroutines, one worker on each of two nodes.
+// Like YARN, it starts a second coordinator if the first ends without Finish.
+type fakeCluster struct {
+	held  bool                            // jobs are never started
+	route func(id, address string) string // how a worker reaches its coordinator
+
+	mu   sync.Mutex
+	jobs map[string]*fakeJob
+}
+
+type fakeJob struct {
+	report     status.Job
+	restarts   int
+	terminate  context.CancelFunc // sends the coordinator SIGTERM
+	allocation *fakeAllocation
+	finish     func() error // stands in for the first Finish
+}
+
+func newFakeCluster() *fakeCluster {
+	return &fakeCluster{jobs: map[string]*fakeJob{}, route: func(_, address string) string { return address }}
+}
+
+func (c *fakeCluster) target(t *testing.T) enginetest.Target {
+	program := enginetest.NewSite(t, enginetest.Target{})
+	program.Write("gostream", "\x7fELF")
+	return enginetest.Target{
+		Properties: enginetest.Properties{
+			"mapreduce.framework.name": "slurm", "gostream.slurm.dir": "$DIR/home", "gostream.cluster.binary": program.Dir + "/gostream",
+		},
+		Staging: "$DIR/home/.staging",
+		Submit: func(ctx context.Context, job *plan.Job, s engine.Streams) (engine.Handle, error) {
+			h, err := cluster.Submit(ctx, c, job, s.Stdin, s.Stdout)
+			return h, plan.LaunchError(err)
+		},
+		Attach: func(ctx context.Context, site engine.Site, id string) (engine.Handle, error) {
+			return cluster.Attach(ctx, c, site, id)
+		},
+	}
+}
+
+func (c *fakeCluster) engineOf(plan.Engine) cluster.Engine { return c }
+
+func (c *fakeCluster) with(id string, f func(*fakeJob)) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.jobs[id] == nil {
+		return cluster.ErrUnknownJob
+	}
+	f(c.jobs[id])
+	return nil
+}
+
+func (c *fakeCluster) Node(context.Context) (cluster.Node, error) {
+	return cluster.Node{Host: "127.0.0.1"}, nil
+}
+
+type fakeClient struct {
+	*fakeCluster
+	home string
+}
+
+func (c *fakeCluster) Connect(_ context.Context, site cluster.Site) (cluster.Client, error) {
+	return fakeClient{c, site.Properties["gostream.slurm.dir"]}, nil
+}
+
+func (c fakeClient) Home() string                             { return c.home }
+func (fakeClient) Close() error                               { return nil }
+func (fakeClient) NewJobID(context.Context) (string, error)   { return ids.NewJob(), nil }
+func (fakeClient) List(context.Context) ([]status.Job, error) { return nil, errors.ErrUnsupported }
+
+func (c fakeClient) Submit(_ context.Context, launch cluster.Launch) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	job := &fakeJob{report: status.Job{ID: launch.Job.ID, Waiting: "the queue is full"}, terminate: func() {}}
+	c.jobs[launch.Job.ID] = job
+	if !c.held {
+		c.startCoordinator(job, launch)
+	}
+	return nil
+}
+
+func (c *fakeCluster) startCoordinator(job *fakeJob, launch cluster.Launch) {
+	ctx, terminate := context.WithCancel(context.Background())
+	job.terminate, job.report.State, job.report.Waiting = terminate, status.Running, ""
+	go func() {
+		defer terminate()
+		err := cluster.Coordinate(ctx, cluster.CoordinatorArgs(launch.JobFile.Path)[1:], c.engineOf)
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		switch job.restarts++; {
+		case job.report.State.Ended():
+		case job.restarts == 1:
+			c.startCoordinator(job, launch)
+		default:
+			job.report.State, job.report.Error, job.report.Finished = status.Failed, fmt.Sprint(err), time.Now()
+		}
+	}()
+}
+
+func (c *fakeCluster) Report(_ context.Context, id string) (report status.Job, err error) {
+	err = c.with(id, func(job *fakeJob) { report = job.report })
+	return report, err
+}
+
+func (c *fakeCluster) Kill(_ context.Context, id string) error {
+	return c.with(id, func(job *fakeJob) {
+		if job.terminate(); !job.report.State.Ended() {
+			job.report.State = status.Killed
+		}
+	})
+}
+
+type fakeAllocation struct {
+	cluster  *fakeCluster
+	launch   cluster.Launch
+	restarts int
+	events   *cluster.Mailbox[cluster.WorkerEvent]
+	ctx      context.Context
+	cancel   context.CancelFunc
+	running  sync.WaitGroup
+
+	mu      sync.Mutex
+	started int
+	seats   map[string]string // worker by node
+	stops   map[string]context.CancelFunc
+}
+
+func (c *fakeCluster) Join(_ context.Context, launch cluster.Launch) (cluster.Allocation, error) {
+	a := &fakeAllocation{
+		cluster: c, launch: launch, events: cluster.NewMailbox[cluster.WorkerEvent](),
+		seats: map[string]string{}, stops: map[string]context.CancelFunc{},
+	}
+	a.ctx, a.cancel = context.WithCancel(context.Background())
+	a.running.Go(func() { a.events.Deliver(a.ctx) })
+	return a, c.with(launch.Job.ID, func(job *fakeJob) { a.restarts, job.allocation = job.restarts, a })
+}
+
+func (a *fakeAllocation) Restarts() int                      { return a.restarts }
+func (a *fakeAllocation) Events() <-chan cluster.WorkerEvent { return a.events.Out() }
+
+func (a *fakeAllocation) Want(d schedule.Demand) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, node := range []string{"a", "b"} {
+		if d.Slots <= 0 || a.seats[node] != "" || slices.Contains(d.Avoid, node) {
+			continue
+		}
+		a.started++
+		w := schedule.Worker{ID: fmt.Sprint(node, a.started), Node: node, Slots: 1, Maps: true, Reduces: true}
+		ctx, stop := context.WithCancel(a.ctx)
+		d.Slots, a.seats[node], a.stops[w.ID] = d.Slots-1, w.ID, stop
+		a.events.Put(cluster.WorkerEvent{Kind: cluster.WorkerStarted, Worker: w})
+		a.running.Go(func() {
+			args := cluster.WorkerArgs(a.launch.JobFile.Path, a.cluster.route(w.ID, a.launch.Address), w.ID)
+			err := cluster.Work(ctx, args[1:], a.cluster.engineOf, io.Discard)
+			a.mu.Lock()
+			defer a.mu.Unlock()
+			delete(a.seats, node)
+			a.events.Put(cluster.WorkerEvent{Kind: cluster.WorkerEnded, Worker: w, Reason: fmt.Sprint(err), Blameless: ctx.Err() != nil})
+		})
+	}
+}
+
+func (a *fakeAllocation) Stop(id string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.stops[id]()
+}
+
+func (a *fakeAllocation) Finish(_ context.Context, end status.Job) (err error) {
+	a.cluster.with(end.ID, func(job *fakeJob) {
+		if finish := job.finish; finish != nil {
+			job.finish, err = nil, finish()
+		} else {
+			job.report.State = end.State
+		}
+	})
+	return err
+}
+
+func (a *fakeAllocation) Close() error {
+	a.cancel()
+	a.running.Wait()
+	return nil
+}

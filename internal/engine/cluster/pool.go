@@ -1,0 +1,231 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/gostream/gostream/internal/coordinator"
+	"github.com/gostream/gostream/internal/engine/wire"
+	"github.com/gostream/gostream/internal/ids"
+	"github.com/gostream/gostream/internal/schedule"
+	"github.com/gostream/gostream/internal/status"
+	"github.com/gostream/gostream/internal/task"
+)
+
+const (
+	// connectLimit is how long a worker may take from its start to its connection.
+	connectLimit = 10 * time.Minute
+	// verdictWait is how long the cluster has to say why a worker went away, which decides who is to blame.
+	verdictWait = 10 * time.Second
+	// quitLimit is how long a dismissed worker has to clean up.
+	quitLimit = 5 * time.Second
+
+	// A node is avoided after this many workers failed to start there.
+	failedStartsOfNode = 3
+	// The job fails after this many failed to start in a row, or when only avoided nodes are left.
+	failedStartsOfJob = 20
+)
+
+type memberStage uint8
+
+const (
+	starting  memberStage = iota // announced by the cluster
+	ready                        // known to the scheduler
+	dismissed                    // told to quit
+)
+
+// member is a worker from its announcement to its end.
+type member struct {
+	schedule.Worker
+	stage         memberStage
+	conn          *wire.Conn // nil until it connects
+	orders        *Mailbox[wire.Order]
+	hasMapOutputs bool
+	deadline      *time.Timer // ends it if what is awaited does not happen
+}
+
+// pool is the scheduler's Pool on a cluster. It joins what the cluster says of workers with what they say themselves.
+type pool struct {
+	allocation Allocation
+	log        *status.Log
+	cancelJob  context.CancelCauseFunc
+	events     *Mailbox[schedule.Event]
+	stop       func() // ends the goroutines and waits for them
+
+	mu           sync.Mutex
+	members      map[string]*member
+	left         *sync.Cond // a member has gone
+	demand       schedule.Demand
+	failedStarts map[string]int // by node
+	failedInARow int
+	closed       bool
+}
+
+func newPool(allocation Allocation, log *status.Log, cancelJob context.CancelCauseFunc) *pool {
+	ctx, cancel := context.WithCancel(context.Background())
+	p := &pool{
+		allocation: allocation, log: log, cancelJob: cancelJob, events: NewMailbox[schedule.Event](),
+		members: map[string]*member{}, failedStarts: map[string]int{},
+	}
+	p.left = sync.NewCond(&p.mu)
+	var goroutines sync.WaitGroup
+	goroutines.Go(func() { p.events.Deliver(ctx) })
+	goroutines.Go(func() {
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case e := <-allocation.Events():
+				p.hear(e)
+			}
+		}
+	})
+	p.stop = func() {
+		cancel()
+		goroutines.Wait()
+	}
+	return p
+}
+
+func (p *pool) Events() <-chan schedule.Event { return p.events.Out() }
+
+func (p *pool) Start(worker string, spec task.Spec) {
+	p.with(worker, func(m *member) {
+		if m.hasMapOutputs {
+			spec.MapOutputs = nil
+		}
+		m.hasMapOutputs = spec.ID.Kind == ids.Reduce
+		m.orders.Put(wire.Order{Start: &spec})
+	})
+}
+
+func (p *pool) Kill(worker string, id ids.Attempt) {
+	p.with(worker, func(m *member) { m.orders.Put(wire.Order{Kill: &id}) })
+}
+
+func (p *pool) Release(worker string) { p.with(worker, p.dismiss) }
+
+func (p *pool) Want(d schedule.Demand) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.demand = d
+	p.ask()
+}
+
+// Close dismisses all workers and waits until they have gone.
+func (p *pool) Close() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.closed, p.demand.Slots = true, 0
+	p.ask()
+	for _, m := range p.members {
+		p.dismiss(m)
+	}
+	for len(p.members) > 0 {
+		p.left.Wait()
+	}
+	return nil
+}
+
+// with calls f under the lock, unless the worker has gone.
+func (p *pool) with(worker string, f func(*member)) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if m := p.members[worker]; m != nil {
+		f(m)
+	}
+}
+
+// ask passes the scheduler's demand on, less what is on its way.
+func (p *pool) ask() {
+	d := p.demand
+	for _, m := range p.members {
+		if m.stage == starting && m.Runs(d.Kind) {
+			d.Slots = max(d.Slots-m.Slots, 0)
+		}
+	}
+	d.Hosts = d.Hosts[max(len(d.Hosts)-d.Slots, 0):]
+	d.Avoid = slices.Clone(d.Avoid)
+	for node, failures := range p.failedStarts {
+		if failures >= failedStartsOfNode && len(p.members) > 0 {
+			d.Avoid = append(d.Avoid, node)
+		}
+	}
+	p.allocation.Want(d)
+}
+
+func (p *pool) hear(e WorkerEvent) {
+	switch e.Kind {
+	case ClusterSized:
+		p.events.Put(schedule.Sized{Nodes: e.Nodes})
+	case AllocationLost:
+		p.events.Put(schedule.Broken{Err: errors.New(e.Reason)})
+	case AllocationRevoked:
+		p.cancelJob(fmt.Errorf("%w: %s", coordinator.ErrHandedOver, e.Reason))
+	case WorkerEnded:
+		p.with(e.Worker.ID, func(m *member) { p.end(m, e.Reason, e.Blameless) })
+	case WorkerStarted:
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if p.closed {
+			p.allocation.Stop(e.Worker.ID)
+			return
+		}
+		m := &member{Worker: e.Worker, orders: NewMailbox[wire.Order]()}
+		p.members[m.ID] = m
+		p.endAfter(m, connectLimit, "it never connected")
+	}
+}
+
+// endAfter sets a member's one deadline.
+func (p *pool) endAfter(m *member, wait time.Duration, reason string) {
+	if m.deadline != nil {
+		m.deadline.Stop()
+	}
+	m.deadline = time.AfterFunc(wait, func() { p.with(m.ID, func(m *member) { p.end(m, reason, false) }) })
+}
+
+func (p *pool) dismiss(m *member) {
+	m.stage = dismissed
+	if m.conn == nil {
+		p.end(m, "", true)
+		return
+	}
+	m.orders.Put(wire.Order{Quit: true})
+	p.endAfter(m, quitLimit, "")
+}
+
+// end forgets a member, and tells whom it concerns.
+func (p *pool) end(m *member, reason string, blameless bool) {
+	delete(p.members, m.ID)
+	p.left.Broadcast()
+	m.deadline.Stop()
+	if m.conn != nil {
+		m.conn.Close()
+	}
+	p.allocation.Stop(m.ID)
+	reason = explainExit(cmp.Or(reason, "it ended"))
+	switch {
+	case m.stage == ready:
+		p.events.Put(schedule.Lost{Worker: m.ID, Reason: reason, Blameless: blameless})
+	case m.stage == starting && !blameless:
+		p.failedStarts[m.Node]++
+		p.failedInARow++
+		p.log.Noticef("A worker on %s did not start: %s", m.Node, reason)
+		anyReady := false
+		for _, other := range p.members {
+			anyReady = anyReady || other.stage == ready
+		}
+		if len(p.members) == 0 && p.failedStarts[m.Node] >= failedStartsOfNode || !anyReady && p.failedInARow >= failedStartsOfJob {
+			p.events.Put(schedule.Broken{Err: fmt.Errorf("no worker could start; on %s: %s", m.Node, reason)})
+		}
+	}
+	if m.stage == starting {
+		p.ask()
+	}
+}

@@ -1,0 +1,158 @@
+package cluster
+
+import (
+	"bytes"
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+
+	"github.com/gostream/gostream/internal/engine/wire"
+	"github.com/gostream/gostream/internal/fsys"
+	"github.com/gostream/gostream/internal/plan"
+	"github.com/gostream/gostream/internal/status"
+)
+
+// What a job's control folder holds.
+const (
+	jobName     = "job"     // a stagedJob, written last
+	splitsName  = "splits"  // []input.Split
+	addressName = "address" // a contact
+	outcomeName = "outcome" // the history that holds if the commit that was begun went through
+
+	// LogName is where an engine may send the coordinator's standard error. It explains an end with no history.
+	LogName = "coordinator.log"
+)
+
+// What a job's data folder holds.
+const (
+	probeName   = "probe" // empty; shows that files can be made
+	shippedName = "shipped"
+	stdinName   = "stdin"
+	stdoutName  = "stdout"
+	shuffleName = "shuffle"
+)
+
+// A home's shared copies of the program are at binaries/DIGEST/gostream.
+const (
+	binariesName = "binaries"
+	binaryName   = "gostream"
+)
+
+// formatHeader starts every gob file. Its version also covers the messages of package wire.
+const formatHeader = "gostream cluster 1\n"
+
+// home is a user's folder on a cluster. It holds .staging/JOB while a job runs, and history/JOB afterwards.
+type home fsys.Path
+
+func (h home) staging() fsys.Path             { return fsys.Path(h).Join(".staging") }
+func (h home) histories() fsys.Path           { return fsys.Path(h).Join("history") }
+func (h home) binaries() fsys.Path            { return fsys.Path(h).Join(binariesName) }
+func (h home) control(jobID string) fsys.Path { return h.staging().Join(jobID) }
+func (h home) history(jobID string) fsys.Path { return h.histories().Join(jobID) }
+
+// stagedJob is what every process of a job starts from.
+type stagedJob struct {
+	Job       *plan.Job
+	Submitted status.Job
+	Key       wire.Key
+	Home      home
+	Binary    fsys.Path
+	Data      fsys.Path // the control folder, unless gostream.staging.dir is set
+	Stdout    bool      // the output lies in Data, for the submitter to print
+}
+
+func (s *stagedJob) control() fsys.Path { return s.Home.control(s.Job.ID) }
+
+// remove deletes the staging folders: the job file last, as it names the rest.
+func (s *stagedJob) remove(ctx context.Context, files fsys.FS) error {
+	ctx = context.WithoutCancel(ctx)
+	if uploader, ok := files.(fsys.Uploader); ok && s.Data.IsObjectStore() {
+		if err := uploader.AbortUploads(ctx, s.Data); err != nil {
+			return err
+		}
+	}
+	if err := files.RemoveAll(ctx, s.Data); err != nil {
+		return err
+	}
+	return files.RemoveAll(ctx, s.control())
+}
+
+// awaitsPrinting reports whether the staging folders must stay for the submitter after the job has ended so.
+func (s *stagedJob) awaitsPrinting(end status.State) bool { return s.Stdout && end == status.Succeeded }
+
+// contact is how to reach the current coordinator.
+type contact struct {
+	Address  string
+	Restarts int // each coordinator numbers its events from 0
+}
+
+// history is what is kept of a job that has ended.
+type history struct {
+	Job        status.Job
+	Events     []status.Event
+	FirstEvent int
+	Restarts   int
+}
+
+func writeGob(ctx context.Context, files fsys.FS, p fsys.Path, value any) error {
+	data := bytes.NewBufferString(formatHeader)
+	if err := gob.NewEncoder(data).Encode(value); err != nil {
+		return fmt.Errorf("encode %s: %w", p, err)
+	}
+	return fsys.ReplaceFile(ctx, files, p, data.Bytes())
+}
+
+// readGob returns nil if the file does not exist.
+func readGob[T any](ctx context.Context, files fsys.FS, p fsys.Path) (*T, error) {
+	data, err := fsys.ReadFile(ctx, files, p)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	data, ok := bytes.CutPrefix(data, []byte(formatHeader))
+	if !ok {
+		return nil, fmt.Errorf("%s was written by another version of gostream; check %s", p, binaryProperty)
+	}
+	value := new(T)
+	if err := gob.NewDecoder(bytes.NewReader(data)).Decode(value); err != nil {
+		return nil, fmt.Errorf("%s is damaged: %w", p, err)
+	}
+	return value, nil
+}
+
+// mustReadGob is readGob for a file that has to exist.
+func mustReadGob[T any](ctx context.Context, files fsys.FS, p fsys.Path) (*T, error) {
+	value, err := readGob[T](ctx, files, p)
+	if value == nil && err == nil {
+		err = fmt.Errorf("%s: %w", p, fs.ErrNotExist)
+	}
+	return value, err
+}
+
+// readTail returns the last bytes of a file, or none if it cannot be read.
+func readTail(ctx context.Context, files fsys.FS, p fsys.Path, limit int64) []byte {
+	info, err := files.Stat(ctx, p)
+	if err != nil {
+		return nil
+	}
+	r, err := files.Open(ctx, p, max(0, info.Size-limit))
+	if err != nil {
+		return nil
+	}
+	defer r.Close()
+	tail, _ := io.ReadAll(io.LimitReader(r, limit))
+	return bytes.TrimSpace(tail)
+}
+
+// makePrivate makes a folder that only its owner may enter. It fails if the folder is another user's.
+func makePrivate(ctx context.Context, files fsys.FS, dir fsys.Path) error {
+	if err := files.MkdirAll(ctx, dir); err != nil {
+		return err
+	}
+	return files.Chmod(ctx, dir, 0o700)
+}

@@ -1,0 +1,238 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/gostream/gostream/internal/commit"
+	"github.com/gostream/gostream/internal/coordinator"
+	"github.com/gostream/gostream/internal/engine/wire"
+	"github.com/gostream/gostream/internal/format/input"
+	"github.com/gostream/gostream/internal/fsys"
+	"github.com/gostream/gostream/internal/fsys/glob"
+	"github.com/gostream/gostream/internal/plan"
+)
+
+const (
+	stagingProperty = "gostream.staging.dir"
+	silenceProperty = "gostream.cluster.heartbeat.timeout.ms"
+	defaultSilence  = time.Minute
+	minSilence      = 4 * wire.Heartbeat
+)
+
+// Submit stages a job, claims its output and hands it to the cluster. It sets job.ID.
+// The job outlives ctx and the handle, but only this handle copies its output to stdout.
+func Submit(ctx context.Context, engine Engine, job *plan.Job, stdin io.Reader, stdout io.Writer) (*Handle, error) {
+	site, err := connect(ctx, engine, Site{Engine: job.Engine, Files: job.Files, User: job.User, Properties: job.Properties})
+	if err != nil {
+		return nil, err
+	}
+	staged, err := site.submit(ctx, job, stdin)
+	if err != nil {
+		return nil, errors.Join(err, site.close())
+	}
+	h := newHandle(site, job.ID)
+	h.staged, h.job, h.stdout = staged, staged.Submitted, stdout
+	if report, err := site.client.Report(ctx, job.ID); err == nil {
+		h.noteReport(report)
+	}
+	h.start(ctx)
+	return h, nil
+}
+
+func (s *session) submit(ctx context.Context, job *plan.Job, stdin io.Reader) (_ *stagedJob, err error) {
+	silence, err := silenceLimit(job.Properties[silenceProperty])
+	if err != nil {
+		return nil, err
+	}
+	if job.ID, err = s.client.NewJobID(ctx); err != nil {
+		return nil, err
+	}
+	binary, err := findBinary(ctx, s.files, job)
+	if err != nil {
+		return nil, err
+	}
+	remote := *job
+	staged := &stagedJob{
+		Job: &remote, Key: wire.NewKey(silence),
+		Home: s.home, Data: s.home.control(job.ID), Stdout: job.Commit.Stdout,
+	}
+	if dir := job.Properties[stagingProperty]; dir != "" {
+		root, err := job.Files.Qualify(dir)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", stagingProperty, err)
+		}
+		staged.Data = root.Join(job.ID)
+	}
+	s.tidy(ctx)
+
+	var output commit.Job
+	defer func() {
+		if err != nil && output != nil {
+			err = errors.Join(err, output.Abort(ctx))
+		}
+		if err != nil {
+			// These fail where staging did, and say nothing new.
+			staged.remove(ctx, s.files)
+			s.files.RemoveAll(context.WithoutCancel(ctx), staged.control())
+		}
+	}()
+	for _, dir := range []fsys.Path{s.home.staging(), s.home.histories(), staged.control()} {
+		if err := makePrivate(ctx, s.files, dir); err != nil {
+			return nil, fmt.Errorf("cannot make the staging folder: %w", err)
+		}
+	}
+	if staged.Data != staged.control() {
+		if err := s.makeDataFolder(ctx, staged.Data); err != nil {
+			return nil, fmt.Errorf("%s: %w", stagingProperty, err)
+		}
+	}
+	if err := s.stageInput(ctx, staged, stdin); err != nil {
+		return nil, err
+	}
+	if staged.Stdout {
+		remote.Commit = commit.Config{Output: staged.Data.Join(stdoutName)}
+	}
+	remote.Commit.Cluster, remote.Commit.JobID = true, job.ID
+	if output, err = commit.Begin(ctx, s.files, remote.Commit); err != nil {
+		return nil, err
+	}
+	if err := s.stageProgram(ctx, staged, binary); err != nil {
+		return nil, fmt.Errorf("cannot stage the job: %w", err)
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if err = s.client.Submit(ctx, staged.launch(s.files)); err != nil && ctx.Err() != nil {
+		// The request may have arrived before it was cut off.
+		killing, cancel := context.WithTimeout(context.WithoutCancel(ctx), killGrace)
+		defer cancel()
+		s.client.Kill(killing, job.ID)
+	}
+	return staged, err
+}
+
+// makeDataFolder makes the folder that gostream.staging.dir asks for. It also makes a file there,
+// so that such a place as an erasure-coded one is refused before the job is queued.
+func (s *session) makeDataFolder(ctx context.Context, dir fsys.Path) error {
+	if err := makePrivate(ctx, s.files, dir); err != nil {
+		return err
+	}
+	return fsys.WriteFile(ctx, s.files, dir.Join(probeName), nil)
+}
+
+// checkReadable tries a shipped file that only the nodes would otherwise open.
+func (s *session) checkReadable(ctx context.Context, p fsys.Path) error {
+	r, err := s.files.Open(ctx, p, 0)
+	if err == nil {
+		return r.Close()
+	}
+	if info, _ := s.files.Stat(ctx, p); info.IsDir {
+		return nil
+	}
+	return err
+}
+
+func silenceLimit(setting string) (time.Duration, error) {
+	if setting == "" {
+		return defaultSilence, nil
+	}
+	ms, err := strconv.ParseInt(setting, 10, 32)
+	if limit := time.Duration(ms) * time.Millisecond; err == nil && limit >= minSilence {
+		return limit, nil
+	}
+	return 0, fmt.Errorf("%s is %q, but must be a number from %d up", silenceProperty, setting, minSilence.Milliseconds())
+}
+
+func (s *stagedJob) launch(files fsys.FS) Launch {
+	return Launch{Job: s.Job, Files: files, Binary: s.Binary, JobFile: s.control().Join(jobName)}
+}
+
+// stageInput copies standard input to a file, and writes the splits.
+func (s *session) stageInput(ctx context.Context, staged *stagedJob, stdin io.Reader) error {
+	in := &staged.Job.Input
+	if in.Stdin {
+		copied := staged.Data.Join(stdinName)
+		if err := fsys.WriteFrom(ctx, s.files, copied, interruptible(ctx, stdin)); err != nil {
+			return fmt.Errorf("cannot stage standard input: %w", cmp.Or(ctx.Err(), err))
+		}
+		copied.Path = glob.Escape(copied.Path)
+		in.Paths, in.Stdin = append(slices.Clip(in.Paths), copied), false
+	}
+	splits, err := input.Splits(ctx, s.files, *in)
+	if err != nil {
+		return err
+	}
+	return writeGob(ctx, s.files, staged.control().Join(splitsName), coordinator.TaskOrder(staged.Job, splits))
+}
+
+// interruptible returns a reader of r that fails when ctx ends, even while a read of r blocks.
+func interruptible(ctx context.Context, r io.Reader) io.Reader {
+	out, in := io.Pipe()
+	stop := context.AfterFunc(ctx, func() { in.CloseWithError(ctx.Err()) })
+	go func() {
+		defer stop()
+		_, err := io.Copy(in, r)
+		in.CloseWithError(err)
+	}()
+	return out
+}
+
+// stageProgram copies the binary and the shipped local files, and writes the job file.
+func (s *session) stageProgram(ctx context.Context, staged *stagedJob, binary fsys.Path) (err error) {
+	job := staged.Job
+	if staged.Binary, err = s.stageBinary(ctx, binary, job.ID); err != nil {
+		return err
+	}
+	job.Shipped = slices.Clone(job.Shipped)
+	for i, entry := range job.Shipped {
+		scheme, host, name := fsys.Split(entry.Source)
+		if scheme != fsys.SchemeLocal {
+			if err := s.checkReadable(ctx, fsys.Path{Scheme: scheme, Host: host, Path: name}); err != nil {
+				return err
+			}
+			continue
+		}
+		source := fsys.Local(name)
+		copied := staged.Data.Join(shippedName, strconv.Itoa(i), source.Base()) // an archive's name tells its format
+		if err := copyTree(ctx, s.files, source, copied, staged.Data); err != nil {
+			return err
+		}
+		job.Shipped[i].Source = copied.String()
+	}
+	if err := s.files.MkdirAll(ctx, staged.Data.Join(shuffleName)); err != nil {
+		return err
+	}
+	staged.Submitted = coordinator.Submitted(job)
+	return writeGob(ctx, s.files, staged.control().Join(jobName), staged)
+}
+
+// copyTree copies a file or a folder, without the folder except, which may lie in it.
+func copyTree(ctx context.Context, files fsys.FS, from, to, except fsys.Path) error {
+	info, err := files.Stat(ctx, from)
+	switch {
+	case err != nil || from == except:
+		return err
+	case !info.IsDir && !info.Mode.IsRegular():
+		return fmt.Errorf("%s is neither a plain file nor a folder", from)
+	case !info.IsDir:
+		if err := files.MkdirAll(ctx, to.Dir()); err != nil {
+			return err
+		}
+		return fsys.CopyFile(ctx, files, from, to)
+	}
+	children, err := files.List(ctx, from)
+	if err == nil {
+		err = files.MkdirAll(ctx, to)
+	}
+	for i := 0; err == nil && i < len(children); i++ {
+		err = copyTree(ctx, files, children[i].Path, to.Join(children[i].Path.Base()), except)
+	}
+	return err
+}

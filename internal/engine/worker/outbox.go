@@ -1,0 +1,106 @@
+package worker
+
+import (
+	"io"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/gostream/gostream/internal/engine/wire"
+	"github.com/gostream/gostream/internal/ids"
+	"github.com/gostream/gostream/internal/schedule"
+	"github.com/gostream/gostream/internal/status"
+)
+
+// forwardedLines and forwardedBytes bound the standard error that one attempt sends to the client.
+const (
+	forwardedLines = 10_000
+	forwardedBytes = 1 << 20
+)
+
+// outbox is a Listener that gathers a remote worker's next report.
+type outbox struct {
+	log    io.Writer
+	urgent chan struct{}
+
+	mu        sync.Mutex
+	report    wire.Report
+	forwarded map[ids.Attempt]volume
+}
+
+type volume struct{ lines, bytes int }
+
+func (v volume) allowed() bool { return v.lines <= forwardedLines && v.bytes <= forwardedBytes }
+
+func newOutbox(log io.Writer) *outbox {
+	return &outbox{log: log, urgent: make(chan struct{}, 1), forwarded: map[ids.Attempt]volume{}}
+}
+
+// add changes the report, and has it sent without waiting for the heartbeat.
+func (o *outbox) add(change func(*wire.Report)) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	change(&o.report)
+	select {
+	case o.urgent <- struct{}{}:
+	default:
+	}
+}
+
+func (o *outbox) Stderr(id ids.Attempt, line []byte) {
+	o.log.Write(append(slices.Clip(line), '\n'))
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	before := o.forwarded[id]
+	if !before.allowed() {
+		return
+	}
+	o.forwarded[id] = volume{before.lines + 1, before.bytes + len(line)}
+	e := status.Event{Time: time.Now(), Kind: status.Stderr, Attempt: id, Text: string(line)}
+	if !o.forwarded[id].allowed() {
+		e.Kind, e.Text = status.Warning, id.String()+" writes much to standard error; the rest is not passed on"
+	}
+	o.report.Events = append(o.report.Events, e)
+}
+
+func (o *outbox) Progressed(e schedule.Progressed) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	others := slices.DeleteFunc(o.report.Progress, func(old schedule.Progressed) bool { return old.ID == e.ID })
+	o.report.Progress = append(others, e)
+}
+
+func (o *outbox) Ended(e schedule.Ended) {
+	o.add(func(report *wire.Report) {
+		report.Ended = append(report.Ended, e)
+		delete(o.forwarded, e.ID)
+	})
+}
+
+// sendUntilStopped sends reports from a goroutine. Stop sends the last one and waits.
+func (o *outbox) sendUntilStopped(conn *wire.Conn) (stop func()) {
+	stopped := make(chan struct{})
+	var sending sync.WaitGroup
+	sending.Go(func() {
+		for heartbeat, last := time.Tick(wire.Heartbeat), false; !last; {
+			select {
+			case <-heartbeat:
+			case <-o.urgent:
+			case <-stopped:
+				last = true
+			}
+			o.mu.Lock()
+			report := o.report
+			o.report = wire.Report{}
+			o.mu.Unlock()
+			if conn.Send(report) != nil {
+				conn.Close() // which the reader of orders notices
+				return
+			}
+		}
+	})
+	return func() {
+		close(stopped)
+		sending.Wait()
+	}
+}
