@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"github.com/gostream/gostream/internal/counters"
+	counters "github.com/gostream/gostream/internal/job"
 )
 
 // scaled is one way to run the spill workload, and its runs at the small and the large size.
@@ -88,7 +88,7 @@ func (b *bench) runScaled(ctx context.Context, way *scaled, j job, check bool) (
 
 // spills is empty for a run that reports none.
 func (o outcome) spills() string {
-	raw, disk := o.Counters[counters.Shuffle][counters.SpillRawBytes], o.Counters[counters.Shuffle][counters.SpillDiskBytes]
+	raw, disk := o.Counters[counters.ShuffleGroup][counters.SpillRawBytes], o.Counters[counters.ShuffleGroup][counters.SpillDiskBytes]
 	if raw == 0 {
 		return ""
 	}

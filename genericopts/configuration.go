@@ -15,7 +15,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/gostream/gostream/internal/conf"
+	"github.com/gostream/gostream/internal/conf/props"
 )
 
 // A Configuration is a set of properties. Every method takes a property's old or new name alike.
@@ -103,7 +103,7 @@ func (c *Configuration) AddResource(path string) error {
 }
 
 func (c *Configuration) define(d definition) {
-	name := propname.Current(d.name)
+	name := props.CurrentName(d.name)
 	old, exists := c.properties[name]
 	switch {
 	case d.value == "": // Hadoop reads an empty value as none.
@@ -131,23 +131,23 @@ func (c *Configuration) SetFrom(name, value string, origin Origin) {
 	if c.properties == nil {
 		c.properties = map[string]property{}
 	}
-	c.properties[propname.Current(name)] = property{value, origin}
+	c.properties[props.CurrentName(name)] = property{value, origin}
 }
 
 // Unset removes a property.
 func (c *Configuration) Unset(name string) {
-	delete(c.properties, propname.Current(name))
+	delete(c.properties, props.CurrentName(name))
 }
 
 // Raw returns a property's value without expanding ${name}, and whether it is set.
 func (c *Configuration) Raw(name string) (value string, ok bool) {
-	p, ok := c.properties[propname.Current(name)]
+	p, ok := c.properties[props.CurrentName(name)]
 	return p.value, ok
 }
 
 // Origin returns where a property's value came from.
 func (c *Configuration) Origin(name string) Origin {
-	return c.properties[propname.Current(name)].origin
+	return c.properties[props.CurrentName(name)].origin
 }
 
 // Names returns the new names of the properties that are set, sorted.

@@ -5,8 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/gostream/gostream/internal/cacheuri"
-	"github.com/gostream/gostream/internal/conf"
+	"github.com/gostream/gostream/internal/conf/props"
 )
 
 // Options are Hadoop's generic options. The tags let a Kong grammar embed the struct.
@@ -53,7 +52,7 @@ func (o *Options) Apply(conf *Configuration) error {
 		}
 	}
 	if o.TokenCacheFile != "" {
-		uri, err := cacheuri.Qualify(o.TokenCacheFile)
+		uri, err := props.QualifyCacheURI(o.TokenCacheFile)
 		if err != nil {
 			return fmt.Errorf("-tokenCacheFile: %w", err)
 		}
@@ -92,7 +91,7 @@ func (o *Options) applyDefinitions(conf *Configuration) {
 	for _, definition := range o.Define {
 		name, value, found := strings.Cut(definition, "=")
 		name = strings.TrimSpace(name)
-		current := propname.Current(name)
+		current := props.CurrentName(name)
 		switch {
 		case !found || name == "":
 			conf.warn("-D %s is ignored: the form is -D name=value", name)
@@ -135,14 +134,14 @@ func addFiles(conf *Configuration, option, property string, lists []string) erro
 		if items[0] == "" {
 			continue
 		}
-		if option == "-libjars" && filepath.Base(item) == "*" && !cacheuri.HasScheme(item) {
+		if option == "-libjars" && filepath.Base(item) == "*" && !props.HasScheme(item) {
 			var err error
 			if items, err = filepath.Glob(item + ".[jJ][aA][rR]"); err != nil {
 				return fmt.Errorf("%s: %w", item, err)
 			}
 		}
 		for _, item := range items {
-			uri, err := cacheuri.Qualify(item)
+			uri, err := props.QualifyCacheURI(item)
 			if err != nil {
 				return err
 			}

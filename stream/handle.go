@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/gostream/gostream/internal/engine"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/job/jobstore"
 	"github.com/gostream/gostream/internal/plan"
 	"github.com/gostream/gostream/internal/report"
-	"github.com/gostream/gostream/internal/status"
 )
 
 var (
@@ -35,19 +35,19 @@ func (h *Handle) ID() string { return h.job.ID() }
 
 // Status returns the job's state, progress and counters. Its error is about the asking, not about the job.
 func (h *Handle) Status(ctx context.Context) (Status, error) {
-	job, err := h.status(ctx)
+	status, err := h.status(ctx)
 	if err != nil {
 		return Status{}, err
 	}
-	return publicStatus(job, h.plan), nil
+	return publicStatus(status, h.plan), nil
 }
 
-func (h *Handle) status(ctx context.Context) (status.Job, error) {
-	job, err := h.job.Status(ctx)
-	if err == nil && job.State.Ended() && h.store != nil {
-		h.store.Save(job, h.locator) // It only spares List a question to the cluster.
+func (h *Handle) status(ctx context.Context) (job.Status, error) {
+	status, err := h.job.Status(ctx)
+	if err == nil && status.State.Ended() && h.store != nil {
+		h.store.Save(status, h.locator) // It only spares List a question to the cluster.
 	}
-	return job, err
+	return status, err
 }
 
 // Wait returns when the job has ended and cleaned up, with an error unless it succeeded.
@@ -59,9 +59,9 @@ func (h *Handle) Wait(ctx context.Context) (Status, error) {
 // Watch is Wait that also calls each, on the caller's goroutine, for every event since the job's start.
 // Of a long job's past it gets only the latest few megabytes.
 func (h *Handle) Watch(ctx context.Context, each func(Event)) (Status, error) {
-	var forward func(status.Event)
+	var forward func(job.Event)
 	if each != nil {
-		forward = func(e status.Event) { each(publicEvent(e, h.plan)) }
+		forward = func(e job.Event) { each(publicEvent(e, h.plan)) }
 	}
 	if err := h.job.Watch(ctx, forward); err != nil {
 		return Status{}, err
@@ -97,19 +97,19 @@ func (h *Handle) WriteReport(ctx context.Context, path string) error {
 	if h.plan != nil {
 		warnings = slices.Clone(h.plan.Warnings)
 	}
-	err := h.job.Watch(ctx, func(e status.Event) {
-		if e.Kind == status.Warning {
+	err := h.job.Watch(ctx, func(e job.Event) {
+		if e.Kind == job.Warning {
 			warnings = append(warnings, e.Text)
 		}
 	})
 	if err != nil {
 		return err
 	}
-	job, err := h.status(ctx)
+	status, err := h.status(ctx)
 	if err != nil {
 		return err
 	}
-	return report.Write(path, h.plan, job, warnings)
+	return report.Write(path, h.plan, status, warnings)
 }
 
 // Close releases the Handle's connections. It does not stop the job.

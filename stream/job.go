@@ -13,10 +13,10 @@ import (
 
 	"github.com/gostream/gostream/genericopts"
 	"github.com/gostream/gostream/internal/engine"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/job/jobstore"
 	"github.com/gostream/gostream/internal/plan"
 	"github.com/gostream/gostream/internal/plan/jobflags"
-	"github.com/gostream/gostream/internal/status"
 )
 
 // Job describes a job. A field that is set wins over the matching property of Conf.
@@ -45,8 +45,8 @@ type Job struct {
 
 // Submit checks the job, claims its output folder, starts it, and returns without waiting for it.
 // The job runs on after ctx ends. A local job runs in this process, and so ends with it.
-func Submit(ctx context.Context, job Job) (*Handle, error) {
-	planned, err := job.plan(ctx)
+func Submit(ctx context.Context, j Job) (*Handle, error) {
+	planned, err := j.plan(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -54,17 +54,17 @@ func Submit(ctx context.Context, job Job) (*Handle, error) {
 	if err != nil {
 		return nil, err
 	}
-	job.log(Notice, fmt.Sprintf("Engine: %s, file system: %s", planned.Engine, home))
+	j.log(Notice, fmt.Sprintf("Engine: %s, file system: %s", planned.Engine, home))
 	for _, warning := range planned.Warnings {
-		job.log(Warning, warning)
+		j.log(Warning, warning)
 	}
-	running, err := engine.Submit(ctx, planned, engine.Streams{Stdin: job.Stdin, Stdout: job.Stdout})
+	running, err := engine.Submit(ctx, planned, engine.Streams{Stdin: j.Stdin, Stdout: j.Stdout})
 	if err != nil {
 		return nil, plan.LaunchError(err)
 	}
 	handle := &Handle{job: running, plan: planned}
 	if err := handle.record(); err != nil {
-		job.log(Notice, "Other processes will not find this job by its id: "+err.Error())
+		j.log(Notice, "Other processes will not find this job by its id: "+err.Error())
 	}
 	return handle, nil
 }
@@ -118,7 +118,7 @@ func (h *Handle) record() error {
 		return err
 	}
 	h.store, h.locator = store, engine.Locator(h.plan)
-	return store.Save(status.Job{
+	return store.Save(job.Status{
 		ID: h.ID(), Name: h.plan.Redact(h.plan.Name), User: h.plan.User, Engine: h.plan.Engine.String(), Submitted: time.Now(),
 	}, h.locator)
 }

@@ -8,10 +8,8 @@ import (
 	"time"
 
 	"github.com/gostream/gostream/internal/conf/cmdline"
-	"github.com/gostream/gostream/internal/ids"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
-	"github.com/gostream/gostream/internal/status"
-	"github.com/gostream/gostream/internal/task"
 )
 
 // State is the stage of a job, by Hadoop's name for it.
@@ -92,58 +90,58 @@ type Event struct {
 
 // The functions below take the job's plan, or nil if that is not known.
 
-func publicStatus(job status.Job, planned *plan.Job) Status {
+func publicStatus(status job.Status, planned *plan.Job) Status {
 	public := Status{
-		ID: job.ID, Name: job.Name, User: job.User, Engine: job.Engine,
-		ClusterID: job.ClusterID, Queue: job.Queue, TrackingURL: job.TrackingURL,
-		State: State(job.State.String()), Waiting: job.Waiting, Submitted: job.Submitted, Finished: job.Finished,
-		Map: publicProgress(job.Map), Reduce: publicProgress(job.Reduce),
-		Counters: make(map[string]map[string]int64, len(job.Counters)),
+		ID: status.ID, Name: status.Name, User: status.User, Engine: status.Engine,
+		ClusterID: status.ClusterID, Queue: status.Queue, TrackingURL: status.TrackingURL,
+		State: State(status.State.String()), Waiting: status.Waiting, Submitted: status.Submitted, Finished: status.Finished,
+		Map: publicProgress(status.Map), Reduce: publicProgress(status.Reduce),
+		Counters: make(map[string]map[string]int64, len(status.Counters)),
 	}
-	for group, values := range job.Counters {
+	for group, values := range status.Counters {
 		public.Counters[group] = maps.Clone(values)
 	}
 	switch {
-	case job.State == status.Succeeded || !job.State.Ended():
-	case job.StdoutClosed:
+	case status.State == job.Succeeded || !status.State.Ended():
+	case status.StdoutClosed:
 		public.Err = ErrStdoutClosed
-	case job.State == status.Killed:
+	case status.State == job.Killed:
 		public.Err = ErrKilled
-		if reason, ok := strings.CutPrefix(job.Error, ErrKilled.Error()); ok && reason != "" { // such as Slurm's time limit
+		if reason, ok := strings.CutPrefix(status.Error, ErrKilled.Error()); ok && reason != "" { // such as Slurm's time limit
 			public.Err = fmt.Errorf("%w%s", ErrKilled, reason)
 		}
-	case job.Failure != nil:
-		public.Err = publicFailure(job.FailedAttempt, job.Failure, planned)
+	case status.Failure != nil:
+		public.Err = publicFailure(status.FailedAttempt, status.Failure, planned)
 	default:
-		public.Err = errors.New(job.Error)
+		public.Err = errors.New(status.Error)
 	}
 	return public
 }
 
-func publicProgress(p status.Phase) Progress {
+func publicProgress(p job.PhaseProgress) Progress {
 	return Progress{
 		Fraction: p.Fraction, Tasks: p.Tasks, Running: p.Running, Succeeded: p.Succeeded,
 		Bytes: p.Bytes, TotalBytes: p.TotalBytes, Growing: p.Growing,
 	}
 }
 
-func publicEvent(e status.Event, planned *plan.Job) Event {
+func publicEvent(e job.Event, planned *plan.Job) Event {
 	public := Event{Time: e.Time, Text: e.Text, Final: e.Final}
 	if e.Attempt.Job != "" {
 		public.Attempt = e.Attempt.String()
 	}
 	switch e.Kind {
-	case status.Warning:
+	case job.Warning:
 		public.Kind = Warning
-	case status.Stderr:
+	case job.Stderr:
 		public.Kind = Stderr
-	case status.AttemptFailed:
+	case job.AttemptFailed:
 		public.Kind, public.Err = AttemptFailed, publicFailure(e.Attempt, e.Failure, planned)
 	}
 	return public
 }
 
-func publicFailure(id ids.Attempt, f *task.Failure, planned *plan.Job) *TaskError {
+func publicFailure(id job.AttemptID, f *job.Failure, planned *plan.Job) *TaskError {
 	public := &TaskError{
 		Attempt: id.String(), Task: fmt.Sprintf("%s:%d", id.Kind, id.Task),
 		Message: f.Message, Command: cmdline.Join(f.Stages), Exit: f.Exit, Host: f.Host,

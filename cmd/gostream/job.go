@@ -12,7 +12,7 @@ import (
 
 	"github.com/gostream/gostream/genericopts"
 	"github.com/gostream/gostream/internal/cli/console"
-	"github.com/gostream/gostream/internal/counters"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/stream"
 )
 
@@ -56,18 +56,18 @@ func (c *jobCommand) Run(ctx context.Context) error {
 	default:
 		return errors.New("usage: job -list [all] | -status ID | -counter ID GROUP NAME | -kill ID | -logs ID [ATTEMPT]")
 	}
-	job, err := stream.Attach(ctx, conf, id)
+	j, err := stream.Attach(ctx, conf, id)
 	if errors.Is(err, stream.ErrUnknownJob) {
 		return refuse("Could not find job %s", id)
 	} else if err != nil {
 		return err
 	}
-	defer job.Close()
-	now, err := job.Status(ctx)
+	defer j.Close()
+	now, err := j.Status(ctx)
 	if err != nil {
 		return err
 	}
-	return act(ctx, job, now)
+	return act(ctx, j, now)
 }
 
 // refuse answers on standard output, as Hadoop does.
@@ -79,41 +79,41 @@ func refuse(format string, args ...any) error {
 // listJobs prints the first six of Hadoop's columns, and the engine.
 func listJobs(ctx context.Context, conf *genericopts.Configuration, all bool) error {
 	jobs, err := stream.List(ctx, conf)
-	jobs = slices.DeleteFunc(jobs, func(job stream.Status) bool { return job.State.Ended() && !all })
+	jobs = slices.DeleteFunc(jobs, func(j stream.Status) bool { return j.State.Ended() && !all })
 	const row = "%23s\t%20.20s\t%10s\t%14v\t%12s\t%12s\t%6s\n"
 	fmt.Printf("Total jobs:%d\n", len(jobs))
 	fmt.Printf(row, "JobId", "JobName", "State", "StartTime", "UserName", "Queue", "Engine")
-	for _, job := range jobs {
-		name := console.Printable(strings.Join(strings.Fields(job.Name), " "))
-		fmt.Printf(row, job.ID, name, job.State, job.Submitted.UnixMilli(), job.User, cmp.Or(job.Queue, "default"), job.Engine)
+	for _, j := range jobs {
+		name := console.Printable(strings.Join(strings.Fields(j.Name), " "))
+		fmt.Printf(row, j.ID, name, j.State, j.Submitted.UnixMilli(), j.User, cmp.Or(j.Queue, "default"), j.Engine)
 	}
 	return err
 }
 
-func printStatus(_ context.Context, _ *stream.Handle, job stream.Status) error {
+func printStatus(_ context.Context, _ *stream.Handle, j stream.Status) error {
 	reason := ""
-	if job.Err != nil {
-		reason = job.Err.Error()
+	if j.Err != nil {
+		reason = j.Err.Error()
 	}
 	var text strings.Builder
 	for _, line := range [][2]string{
-		{"Job", job.ID},
-		{"Job name", job.Name},
-		{"Engine", strings.TrimSpace(job.Engine + " " + job.ClusterID)},
-		{"Job Tracking URL ", job.TrackingURL},
-		{"Number of maps", strconv.Itoa(job.Map.Tasks)},
-		{"Number of reduces", strconv.Itoa(job.Reduce.Tasks)},
-		{"map() completion", completion(job.Map)},
-		{"reduce() completion", completion(job.Reduce)},
-		{"Job state", string(job.State)},
-		{"waiting for", job.Waiting},
+		{"Job", j.ID},
+		{"Job name", j.Name},
+		{"Engine", strings.TrimSpace(j.Engine + " " + j.ClusterID)},
+		{"Job Tracking URL ", j.TrackingURL},
+		{"Number of maps", strconv.Itoa(j.Map.Tasks)},
+		{"Number of reduces", strconv.Itoa(j.Reduce.Tasks)},
+		{"map() completion", completion(j.Map)},
+		{"reduce() completion", completion(j.Reduce)},
+		{"Job state", string(j.State)},
+		{"waiting for", j.Waiting},
 		{"reason for failure", reason},
 	} {
 		if line[1] != "" {
 			fmt.Fprintf(&text, "%s: %s\n", line[0], line[1])
 		}
 	}
-	_, err := fmt.Printf("\n%s%s\n", console.Printable(text.String()), console.Counters(job.Counters))
+	_, err := fmt.Printf("\n%s%s\n", console.Printable(text.String()), console.Counters(j.Counters))
 	return err
 }
 
@@ -127,16 +127,16 @@ func completion(p stream.Progress) string {
 }
 
 // printCounter prints 0 for a counter that was never counted, as Hadoop does.
-func (c *jobCommand) printCounter(_ context.Context, _ *stream.Handle, job stream.Status) error {
-	_, err := fmt.Println(counters.Set(job.Counters).Find(c.More[0], c.More[1]))
+func (c *jobCommand) printCounter(_ context.Context, _ *stream.Handle, j stream.Status) error {
+	_, err := fmt.Println(job.Counters(j.Counters).Find(c.More[0], c.More[1]))
 	return err
 }
 
-func (c *jobCommand) kill(ctx context.Context, job *stream.Handle, now stream.Status) error {
+func (c *jobCommand) kill(ctx context.Context, j *stream.Handle, now stream.Status) error {
 	if !now.State.Ended() {
-		err := job.Kill(ctx)
+		err := j.Kill(ctx)
 		if err == nil {
-			now, err = job.Status(ctx)
+			now, err = j.Status(ctx)
 		}
 		if err != nil {
 			return err
@@ -153,14 +153,14 @@ func (c *jobCommand) kill(ctx context.Context, job *stream.Handle, now stream.St
 	return refuse("Could not kill the job %s, as it has already ended as %s.", now.ID, now.State)
 }
 
-func (c *jobCommand) printLogs(ctx context.Context, job *stream.Handle, now stream.Status) error {
+func (c *jobCommand) printLogs(ctx context.Context, j *stream.Handle, now stream.Status) error {
 	listening := ctx
 	if !now.State.Ended() {
 		var stop func()
 		listening, stop = context.WithTimeout(ctx, logCatchUp)
 		defer stop()
 	}
-	final, err := job.Watch(listening, func(e stream.Event) {
+	final, err := j.Watch(listening, func(e stream.Event) {
 		if len(c.More) == 1 && e.Attempt != c.More[0] {
 			return
 		}

@@ -11,9 +11,9 @@ import (
 	"github.com/gostream/gostream/genericopts"
 	"github.com/gostream/gostream/internal/cli/console"
 	"github.com/gostream/gostream/internal/cli/rehearse"
-	"github.com/gostream/gostream/internal/commit"
 	"github.com/gostream/gostream/internal/conf/cmdline"
 	"github.com/gostream/gostream/internal/conf/secret"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
 	"github.com/gostream/gostream/stream"
 )
@@ -23,19 +23,19 @@ const maxReplayLength = 2000
 
 // rehearse carries out -dryRun or -replay.
 func (c *streamingCommand) rehearse(ctx context.Context, conf *genericopts.Configuration) error {
-	job, err := plan.Build(ctx, conf)
+	planned, err := plan.Build(ctx, conf)
 	if err != nil {
 		return err
 	}
 	display := console.NewPlain(os.Stderr, console.Job{}, console.Palette{})
-	for _, warning := range job.Warnings {
+	for _, warning := range planned.Warnings {
 		display.Event(stream.Event{Kind: stream.Warning, Text: warning})
 	}
 	if c.DryRun {
-		return rehearse.Describe(ctx, job, os.Stdout)
+		return rehearse.Describe(ctx, planned, os.Stdout)
 	}
-	err = rehearse.Replay(ctx, job, c.Replay, rehearse.Streams{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})
-	if errors.Is(err, commit.ErrReaderGone) {
+	err = rehearse.Replay(ctx, planned, c.Replay, rehearse.Streams{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})
+	if errors.Is(err, job.ErrReaderGone) {
 		return signalled(syscall.SIGPIPE)
 	}
 	return err

@@ -5,7 +5,6 @@ package builtin
 import (
 	"fmt"
 
-	"github.com/gostream/gostream/internal/aggregate"
 	"github.com/gostream/gostream/internal/format/writable"
 )
 
@@ -101,9 +100,9 @@ func NewReducer(c Config, out writable.Writer) (Reducer, error) {
 	case LongSum, IntSum:
 		return &grouped{reducer: &sumReducer{class: c.Class, out: out}}, nil
 	case Aggregate:
-		return &grouped{reducer: aggregate.NewReducer(out)}, nil
+		return &grouped{reducer: newAggregateReducer(out)}, nil
 	case AggregateCombiner:
-		return &grouped{reducer: aggregate.NewCombiner(out)}, nil
+		return &grouped{reducer: newAggregateCombiner(out)}, nil
 	default:
 		return nil, fmt.Errorf("%s is not a reducer", c.Class)
 	}

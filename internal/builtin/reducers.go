@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/gostream/gostream/internal/aggregate"
 	"github.com/gostream/gostream/internal/format/writable"
 )
 
@@ -46,7 +45,7 @@ func (r identityReducer) End(writable.Value) error            { return nil }
 type sumReducer struct {
 	class     Class
 	out       writable.Writer
-	sum       aggregate.Sum
+	sum       exactSum
 	valueType writable.Type
 	number    [8]byte
 	text      []byte
@@ -55,7 +54,7 @@ type sumReducer struct {
 func (r *sumReducer) Add(key, value writable.Value) error {
 	switch r.valueType = value.Type; {
 	case value.Type == writable.Text:
-		n, err := aggregate.ParseLong(value.Data)
+		n, err := parseLong(value.Data)
 		if err != nil {
 			return r.failure(key, err)
 		}
@@ -77,7 +76,7 @@ func (r *sumReducer) End(key writable.Value) error {
 	if err != nil {
 		return r.failure(key, err)
 	}
-	r.sum = aggregate.Sum{}
+	r.sum = exactSum{}
 	switch r.valueType {
 	case writable.Long:
 		return r.out.Write(key, writable.LongOf(&r.number, total))

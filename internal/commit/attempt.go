@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/gostream/gostream/internal/fsys"
-	"github.com/gostream/gostream/internal/ids"
+	"github.com/gostream/gostream/internal/job"
 )
 
 // writeBackInterval is how much a file takes between two starts of its write-back.
@@ -23,7 +23,7 @@ func NewAttempts(files fsys.FS, c Config) Attempts { return folder{c, files} }
 
 // Open makes no parent folder, so that an attempt that outlives its job cannot bring the output back.
 // As on Hadoop, a task with no part file gets no folder until its command makes one.
-func (f folder) Open(ctx context.Context, id ids.Attempt, order int) (Attempt, error) {
+func (f folder) Open(ctx context.Context, id job.AttemptID, order int) (Attempt, error) {
 	name := id.String()
 	if f.Cluster { // a worker of an earlier coordinator may still be running an attempt with this id
 		name += "." + rand.Text()[:8]

@@ -15,7 +15,7 @@ import (
 	"strings"
 
 	"github.com/gostream/gostream/internal/fsys"
-	"github.com/gostream/gostream/internal/ids"
+	"github.com/gostream/gostream/internal/job"
 )
 
 // Names in the output folder that are the commit's own.
@@ -30,8 +30,6 @@ var (
 	ErrExists = errors.New("already exists")
 	// ErrNotOurs means that the output path is not, or is no longer, this job's unfinished output.
 	ErrNotOurs = errors.New("is not this job's unfinished output")
-	// ErrReaderGone means that standard output was closed by its reader, which calls for no message.
-	ErrReaderGone = errors.New("standard output was closed")
 )
 
 // Config says where and how a job's output is committed.
@@ -76,7 +74,7 @@ type Job interface {
 type Attempts interface {
 	// Open starts an attempt, whose writes end with ctx. Order is as for Job.Accept;
 	// if it is negative, the attempt has side files at most.
-	Open(ctx context.Context, id ids.Attempt, order int) (Attempt, error)
+	Open(ctx context.Context, id job.AttemptID, order int) (Attempt, error)
 }
 
 // Attempt is the output of one attempt. End it with Finish or Abort.

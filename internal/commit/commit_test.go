@@ -12,7 +12,7 @@ import (
 	"github.com/gostream/gostream/internal/commit"
 	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/fsys/mount"
-	"github.com/gostream/gostream/internal/ids"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/testkit/fsystest"
 )
 
@@ -24,7 +24,7 @@ func config(root fsys.Path, cluster bool) commit.Config {
 
 // write runs an attempt that writes content to the file name and, if side is set, to that side file.
 func write(ctx context.Context, files fsys.FS, c commit.Config, task, try int, name, side, content string) (commit.Manifest, error) {
-	attempt, err := commit.NewAttempts(files, c).Open(ctx, ids.Attempt{Job: c.JobID, Task: task, Try: try}, task)
+	attempt, err := commit.NewAttempts(files, c).Open(ctx, job.AttemptID{Job: c.JobID, Task: task, Try: try}, task)
 	if err != nil {
 		return commit.Manifest{}, err
 	}
@@ -48,11 +48,11 @@ var finished = map[string]string{"out/_SUCCESS": "", "out/part-0": "zero", "out/
 
 // runJob has two winners, an attempt that loses and one that is never heard of again.
 func runJob(ctx context.Context, files fsys.FS, c commit.Config) error {
-	job, err := commit.Begin(ctx, files, c)
+	j, err := commit.Begin(ctx, files, c)
 	if err != nil {
 		return err
 	}
-	defer job.Abort(ctx)
+	defer j.Abort(ctx)
 	one, err1 := write(ctx, files, c, 1, 0, "key/sub/part-1", "note", "one")
 	loser, err2 := write(ctx, files, c, 0, 0, "part-0", "loser", "loser")
 	zero, err3 := write(ctx, files, c, 0, 1, "part-0", "note", "zero")
@@ -60,10 +60,10 @@ func runJob(ctx context.Context, files fsys.FS, c commit.Config) error {
 	if err := errors.Join(err1, err2, err3, err4); err != nil {
 		return err
 	}
-	if err := errors.Join(job.Accept(ctx, 1, one), job.Discard(ctx, loser), job.Accept(ctx, 0, zero), job.Accept(ctx, 2, commit.Manifest{})); err != nil {
+	if err := errors.Join(j.Accept(ctx, 1, one), j.Discard(ctx, loser), j.Accept(ctx, 0, zero), j.Accept(ctx, 2, commit.Manifest{})); err != nil {
 		return err
 	}
-	return job.Commit(ctx)
+	return j.Commit(ctx)
 }
 
 func expectError(t *testing.T, err, want error) {
@@ -104,16 +104,16 @@ func onlyWinnersAppear(t *testing.T, s fsystest.Site, c commit.Config) {
 
 func abortLeavesNothing(t *testing.T, s fsystest.Site, c commit.Config) {
 	ctx, cancel := context.WithCancel(t.Context())
-	job, err := commit.Begin(ctx, s, c)
+	j, err := commit.Begin(ctx, s, c)
 	s.Must(err)
 	m, err := write(ctx, s, c, 0, 0, "part-0", "note", "zero")
-	s.Must(errors.Join(err, job.Accept(ctx, 0, m)))
+	s.Must(errors.Join(err, j.Accept(ctx, 0, m)))
 	if _, visible := s.Tree()["out/part-0"]; visible {
 		t.Error("a part appeared before the commit")
 	}
 	cancel()
-	expectError(t, job.Commit(ctx), context.Canceled)
-	s.Must(job.Abort(ctx))
+	expectError(t, j.Commit(ctx), context.Canceled)
+	s.Must(j.Abort(ctx))
 	if !s.Root.IsObjectStore() {
 		_, err = write(t.Context(), s, c, 1, 0, "late/part-1", "", "late")
 		expectError(t, err, os.ErrNotExist)
@@ -156,8 +156,8 @@ func race(t *testing.T, s fsystest.Site, c commit.Config) commit.Job {
 	var group sync.WaitGroup
 	for range cap(running) {
 		group.Go(func() {
-			if job, err := commit.Begin(t.Context(), s, c); err == nil {
-				running <- job
+			if j, err := commit.Begin(t.Context(), s, c); err == nil {
+				running <- j
 			} else {
 				expectError(t, err, commit.ErrExists)
 			}
@@ -211,7 +211,7 @@ func TestTasksCannotLeaveTheOutputOrForgeItsMarkers(t *testing.T) {
 	s := fsystest.Local(t)
 	c := config(s.Root, false)
 	c.MarkSuccess = false
-	job, err := commit.Begin(t.Context(), s, c)
+	j, err := commit.Begin(t.Context(), s, c)
 	s.Must(err)
 	for i, name := range []string{"../x", "a/../../x", "/x", "", ".", "_SUCCESS", "_temporary/x", "_running", "a/../_running.1/x"} {
 		if _, err := write(t.Context(), s, c, i, 0, name, "", "x"); err == nil {
@@ -221,21 +221,21 @@ func TestTasksCannotLeaveTheOutputOrForgeItsMarkers(t *testing.T) {
 	if _, err := write(t.Context(), s, c, 0, 0, "part", "_SUCCESS", ""); err == nil {
 		t.Error("_SUCCESS was written as a side file")
 	}
-	s.Must(job.Commit(t.Context()))
+	s.Must(j.Commit(t.Context()))
 	s.Expect(map[string]string{"out/": ""})
 }
 
 func TestALinkAmongSideFilesIsMovedAsALink(t *testing.T) {
 	s := fsystest.Local(t)
 	c, mine := config(s.Root, false), s.Write("mine/file", "kept").Dir()
-	job, err := commit.Begin(t.Context(), s, c)
+	j, err := commit.Begin(t.Context(), s, c)
 	s.Must(err)
-	attempt, err := commit.NewAttempts(s, c).Open(t.Context(), ids.Attempt{Job: jobID}, -1)
+	attempt, err := commit.NewAttempts(s, c).Open(t.Context(), job.AttemptID{Job: jobID}, -1)
 	s.Must(err)
 	side := strings.TrimPrefix(attempt.SideDir(), "file:")
 	s.Must(os.Mkdir(side, 0o777)) // A task with no part file is given none.
 	s.Must(os.Symlink(mine.Path, side+"/link"))
 	m, err := attempt.Finish()
-	s.Must(errors.Join(err, job.Accept(t.Context(), -1, m), job.Commit(t.Context())))
+	s.Must(errors.Join(err, j.Accept(t.Context(), -1, m), j.Commit(t.Context())))
 	s.Expect(map[string]string{"mine/file": "kept", "out/link/file": "kept", "out/_SUCCESS": ""})
 }

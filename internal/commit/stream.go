@@ -11,6 +11,7 @@ import (
 
 	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/fsys/scratch"
+	"github.com/gostream/gostream/internal/job"
 )
 
 const (
@@ -185,7 +186,7 @@ func (s *Stream) write(data []byte) {
 	_, err := s.out.Write(data)
 	switch {
 	case errors.Is(err, syscall.EPIPE), errors.Is(err, io.ErrClosedPipe):
-		s.fail(ErrReaderGone)
+		s.fail(job.ErrReaderGone)
 	case err != nil:
 		s.fail(fmt.Errorf("cannot write to standard output: %w", err))
 	}

@@ -12,13 +12,13 @@ import (
 
 	"github.com/gostream/gostream/internal/commit"
 	"github.com/gostream/gostream/internal/fsys"
-	"github.com/gostream/gostream/internal/ids"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/testkit/faulty"
 	"github.com/gostream/gostream/internal/testkit/fsystest"
 )
 
 func openPart(ctx context.Context, stream *commit.Stream, order int) (commit.Attempt, io.Writer, error) {
-	attempt, err := stream.Open(ctx, ids.Attempt{Job: jobID, Task: order}, order)
+	attempt, err := stream.Open(ctx, job.AttemptID{Job: jobID, Task: order}, order)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -105,7 +105,7 @@ func TestAClosedStdoutIsToldFromABrokenOne(t *testing.T) {
 	s := fsystest.Local(t)
 	r, w, err := os.Pipe()
 	s.Must(errors.Join(err, r.Close()))
-	expectError(t, streamParts(t.Context(), commit.ToStream(s, w, s.Root, true)), commit.ErrReaderGone)
+	expectError(t, streamParts(t.Context(), commit.ToStream(s, w, s.Root, true)), job.ErrReaderGone)
 	s.Must(w.Close())
 	if err := streamParts(t.Context(), commit.ToStream(s, w, s.Root, false)); err == nil || !strings.Contains(err.Error(), "cannot write to standard output") {
 		t.Errorf("got %v", err)

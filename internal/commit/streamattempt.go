@@ -9,10 +9,10 @@ import (
 
 	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/fsys/scratch"
-	"github.com/gostream/gostream/internal/ids"
+	"github.com/gostream/gostream/internal/job"
 )
 
-func (s *Stream) Open(ctx context.Context, id ids.Attempt, order int) (Attempt, error) {
+func (s *Stream) Open(ctx context.Context, id job.AttemptID, order int) (Attempt, error) {
 	if err := s.makeSideDir(); err != nil {
 		return nil, err
 	}
@@ -22,7 +22,7 @@ func (s *Stream) Open(ctx context.Context, id ids.Attempt, order int) (Attempt, 
 type streamAttempt struct {
 	stream *Stream
 	ctx    context.Context
-	id     ids.Attempt
+	id     job.AttemptID
 	order  int
 	parts  []*streamPart
 	ended  bool

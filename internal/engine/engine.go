@@ -13,19 +13,18 @@ import (
 	"github.com/gostream/gostream/internal/engine/local"
 	"github.com/gostream/gostream/internal/engine/slurm"
 	"github.com/gostream/gostream/internal/engine/yarn"
-	"github.com/gostream/gostream/internal/ids"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
-	"github.com/gostream/gostream/internal/status"
 )
 
 // Handle is a job on any engine. It is safe for concurrent use.
 type Handle interface {
 	ID() string
 	// Status does not wait. A final state shows only once the job is cleaned up.
-	Status(ctx context.Context) (status.Job, error)
+	Status(ctx context.Context) (job.Status, error)
 	// Watch calls each, which may be nil, for the job's events from its start.
 	// It returns nil when the job has ended in any state and is cleaned up.
-	Watch(ctx context.Context, each func(status.Event)) error
+	Watch(ctx context.Context, each func(job.Event)) error
 	// Kill returns when the job is cleaned up. A job that has ended stays as it is.
 	Kill(ctx context.Context) error
 	// Close frees the handle. The job runs on.
@@ -42,18 +41,18 @@ type Streams struct {
 type Site = cluster.Site
 
 // NewLocalID returns an id for a job that has no cluster to give it one.
-func NewLocalID() string { return ids.NewJob() }
+func NewLocalID() string { return job.NewID() }
 
 // Submit lists a job's input, claims its output and starts it. The job outlives ctx.
 // job.ID is set by the cluster, or for a local job if it is empty. Errors carry Hadoop's exit status.
-func Submit(ctx context.Context, job *plan.Job, s Streams) (h Handle, err error) {
-	if job.Engine != plan.Local {
-		h, err = cluster.Submit(ctx, clusterOf(job.Engine), job, s.Stdin, s.Stdout)
+func Submit(ctx context.Context, planned *plan.Job, s Streams) (h Handle, err error) {
+	if planned.Engine != plan.Local {
+		h, err = cluster.Submit(ctx, clusterOf(planned.Engine), planned, s.Stdin, s.Stdout)
 	} else {
-		if job.ID == "" {
-			job.ID = NewLocalID()
+		if planned.ID == "" {
+			planned.ID = NewLocalID()
 		}
-		h, err = local.Start(ctx, job, local.Options{Stdin: s.Stdin, Stdout: s.Stdout})
+		h, err = local.Start(ctx, planned, local.Options{Stdin: s.Stdin, Stdout: s.Stdout})
 	}
 	if err != nil {
 		return nil, plan.LaunchError(err)
@@ -75,7 +74,7 @@ func Attach(ctx context.Context, site Site, id string) (Handle, error) {
 }
 
 // List returns gostream's jobs on a cluster, and none for the local engine.
-func List(ctx context.Context, site Site) ([]status.Job, error) {
+func List(ctx context.Context, site Site) ([]job.Status, error) {
 	if site.Engine == plan.Local {
 		return nil, nil
 	}
@@ -83,18 +82,18 @@ func List(ctx context.Context, site Site) ([]status.Job, error) {
 }
 
 // Locator returns the properties by which another process finds a job's cluster. None is a secret.
-func Locator(job *plan.Job) map[string]string {
-	if job.Engine == plan.Local {
+func Locator(planned *plan.Job) map[string]string {
+	if planned.Engine == plan.Local {
 		return nil
 	}
-	locator := map[string]string{"mapreduce.framework.name": job.Engine.String()}
-	for name, value := range job.Properties {
+	locator := map[string]string{"mapreduce.framework.name": planned.Engine.String()}
+	for name, value := range planned.Properties {
 		for _, prefix := range []string{
 			"fs.defaultFS", "dfs.nameservices", "dfs.ha.namenodes.", "dfs.namenode.rpc-address", "dfs.client.use.datanode.hostname",
 			"yarn.resourcemanager.address", "yarn.resourcemanager.hostname", "yarn.resourcemanager.ha.",
 			"yarn.app.mapreduce.am.staging-dir", "gostream.fs.hdfs.root", slurm.DirProperty,
 		} {
-			if strings.HasPrefix(name, prefix) && !secret.IsName(name) && job.Redact(value) == value {
+			if strings.HasPrefix(name, prefix) && !secret.IsName(name) && planned.Redact(value) == value {
 				locator[name] = value
 			}
 		}

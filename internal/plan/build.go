@@ -10,7 +10,7 @@ import (
 	"github.com/gostream/gostream/genericopts"
 	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/fsys/mount"
-	"github.com/gostream/gostream/internal/ids"
+	"github.com/gostream/gostream/internal/job"
 )
 
 // maxReduces keeps a mistyped count from filling the memory before anything is said.
@@ -27,33 +27,33 @@ type builder struct {
 // input or touching its output. Pass an error to ExitStatus.
 func Build(ctx context.Context, conf *genericopts.Configuration) (*Job, error) {
 	s := readSettings(conf)
-	job := &Job{Engine: s.engine(), Files: s.fileSystems().Portable(), Properties: s.values}
-	job.Name, job.User, job.LaunchDir = s.text("mapreduce.job.name", "streamjob"), job.Files.User, job.Files.WorkDir
-	files := mount.New(job.Files)
+	planned := &Job{Engine: s.engine(), Files: s.fileSystems().Portable(), Properties: s.values}
+	planned.Name, planned.User, planned.LaunchDir = s.text("mapreduce.job.name", "streamjob"), planned.Files.User, planned.Files.WorkDir
+	files := mount.New(planned.Files)
 	defer files.Close()
 
-	b := &builder{settings: s, job: job, files: files}
+	b := &builder{settings: s, job: planned, files: files}
 	b.refuseClasses()
 	b.limits()
-	job.Map, job.Reduce, job.CmdEnv = b.phase(ids.Map), b.phase(ids.Reduce), b.commandEnvironment()
-	job.Secrets = b.secrets()
+	planned.Map, planned.Reduce, planned.CmdEnv = b.phase(job.Map), b.phase(job.Reduce), b.commandEnvironment()
+	planned.Secrets = b.secrets()
 	b.inputFormat()
 	b.shipping(ctx)
 	b.steps(ctx)
 	b.keys(ctx)
 	b.outputFormat()
 	b.paths()
-	job.Env = b.environment()
+	planned.Env = b.environment()
 	if b.err != nil {
-		return nil, redactedError{b.err, job.Redact(b.err.Error())}
+		return nil, redactedError{b.err, planned.Redact(b.err.Error())}
 	}
 	b.warnOfNames()
 	b.warnOfSeparators()
 	for _, warning := range b.warnings {
-		job.Warnings = append(job.Warnings, job.Redact(warning))
+		planned.Warnings = append(planned.Warnings, planned.Redact(warning))
 	}
-	job.Settings = b.shownSettings()
-	return job, nil
+	planned.Settings = b.shownSettings()
+	return planned, nil
 }
 
 type redactedError struct {
@@ -75,32 +75,32 @@ func (s *settings) maxRecord() int {
 }
 
 func (b *builder) limits() {
-	job := b.job
-	job.MemoryBytes = int64(b.number("gostream.memory.mb", 0, 1)) << 20
-	job.MaxRecord = b.maxRecord()
-	job.MaxCounters = b.number("mapreduce.job.counters.max", 10_000, 1)
-	job.AllowNonZeroExit = !b.flag("stream.non.zero.exit.is.failure", true)
-	job.ReporterPrefix = b.text("stream.stderr.reporter.prefix", "reporter:")
+	planned := b.job
+	planned.MemoryBytes = int64(b.number("gostream.memory.mb", 0, 1)) << 20
+	planned.MaxRecord = b.maxRecord()
+	planned.MaxCounters = b.number("mapreduce.job.counters.max", 10_000, 1)
+	planned.AllowNonZeroExit = !b.flag("stream.non.zero.exit.is.failure", true)
+	planned.ReporterPrefix = b.text("stream.stderr.reporter.prefix", "reporter:")
 
 	timeout, err := b.conf.Int("mapreduce.task.timeout", 600_000)
 	b.check(err)
 	if timeout > 0 && timeout < int64(math.MaxInt64/time.Millisecond/2) { // Scripts write a huge number for "never".
-		job.Timeout = time.Duration(timeout) * time.Millisecond
+		planned.Timeout = time.Duration(timeout) * time.Millisecond
 	}
 	if b.has("gostream.values.shuffle") {
 		seed, err := b.conf.Int("gostream.values.shuffle", 0)
 		b.check(err)
-		job.ShuffleSeed = new(cmp.Or(seed, math.MinInt64))
+		planned.ShuffleSeed = new(cmp.Or(seed, math.MinInt64))
 	}
 	for _, dir := range b.list("mapreduce.cluster.local.dir") {
 		if _, _, dir = fsys.Split(dir); !filepath.IsAbs(dir) {
-			dir = filepath.Join(job.LaunchDir, dir)
+			dir = filepath.Join(planned.LaunchDir, dir)
 		}
-		job.LocalDirs = append(job.LocalDirs, dir)
+		planned.LocalDirs = append(planned.LocalDirs, dir)
 	}
 }
 
-func (b *builder) phase(kind ids.Kind) Phase {
+func (b *builder) phase(kind job.TaskKind) Phase {
 	name := kind.String()
 	onCluster, attempts := b.job.Engine != Local, 1
 	if onCluster {

@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gostream/gostream/internal/conf"
+	"github.com/gostream/gostream/internal/conf/props"
 	"github.com/gostream/gostream/internal/conf/secret"
-	"github.com/gostream/gostream/internal/ids"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan/jobflags"
 )
 
@@ -23,7 +23,7 @@ const (
 // Variables returns NAME=value for a property under its current name and each old one, as tasks see it.
 func Variables(property, value string) []string {
 	variables := []string{variableName(property) + "=" + value}
-	for _, old := range propname.Old(property) {
+	for _, old := range props.OldNames(property) {
 		variables = append(variables, variableName(old)+"="+value)
 	}
 	return variables
@@ -78,11 +78,11 @@ func truncate(value string, limit int) string {
 
 // exportedProperties returns what was set, with the paths qualified, and those of Hadoop's defaults that scripts read.
 func (b *builder) exportedProperties() map[string]string {
-	job := b.job
+	planned := b.job
 	values := map[string]string{
 		"fs.defaultFS":            "file:///",
 		"mapreduce.job.queuename": "default",
-		"mapreduce.task.timeout":  strconv.FormatInt(job.Timeout.Milliseconds(), 10),
+		"mapreduce.task.timeout":  strconv.FormatInt(planned.Timeout.Milliseconds(), 10),
 	}
 	for name, value := range b.values {
 		// The keys of file systems are for gostream, and a script that prints its environment would log them.
@@ -91,18 +91,18 @@ func (b *builder) exportedProperties() map[string]string {
 			values[name] = value
 		}
 	}
-	values["mapreduce.framework.name"] = job.Engine.String()
-	values["mapreduce.job.name"] = job.Name
-	values["mapreduce.job.user.name"] = job.User
-	values["mapreduce.job.reduces"] = strconv.Itoa(job.Reduces)
-	if dir, err := job.Files.Qualify("."); err == nil {
+	values["mapreduce.framework.name"] = planned.Engine.String()
+	values["mapreduce.job.name"] = planned.Name
+	values["mapreduce.job.user.name"] = planned.User
+	values["mapreduce.job.reduces"] = strconv.Itoa(planned.Reduces)
+	if dir, err := planned.Files.Qualify("."); err == nil {
 		values["mapreduce.job.working.dir"] = dir.String()
 	}
 	if len(b.inputNames) > 0 {
 		values[jobflags.InputProperty] = strings.Join(b.inputNames, ",")
 	}
-	if !job.Commit.Stdout {
-		values[jobflags.OutputProperty] = job.Commit.Output.String()
+	if !planned.Commit.Stdout {
+		values[jobflags.OutputProperty] = planned.Commit.Output.String()
 	}
 	return values
 }
@@ -130,7 +130,7 @@ func (b *builder) variablesBelow(prefix string) []string {
 
 // phaseEnvironment reads mapreduce.map.env or mapreduce.reduce.env: A=1,PATH=$PATH:bin.
 // A $NAME is that variable of the submitting process.
-func (b *builder) phaseEnvironment(kind ids.Kind) []string {
+func (b *builder) phaseEnvironment(kind job.TaskKind) []string {
 	property := "mapreduce." + kind.String() + ".env"
 	var variables []string
 	for item := range strings.SplitSeq(b.text(property, b.text("mapred.child.env", "")), ",") {

@@ -9,7 +9,7 @@ import (
 	"io/fs"
 	"strings"
 
-	"github.com/gostream/gostream/internal/cacheuri"
+	"github.com/gostream/gostream/internal/conf/props"
 	"github.com/gostream/gostream/internal/format/protocol"
 	"github.com/gostream/gostream/internal/format/seqfile"
 	"github.com/gostream/gostream/internal/format/writable"
@@ -99,7 +99,7 @@ func (b *builder) partitionFields() keyfield.Spec {
 func (b *builder) totalOrder(ctx context.Context) partition.Config {
 	name := b.word(partitionFile, "_partition.lst")
 	file, err := b.job.Files.Qualify(name)
-	if entry, below, ok := b.job.shippedAt(name); ok && !entry.Archive && !cacheuri.HasScheme(name) {
+	if entry, below, ok := b.job.shippedAt(name); ok && !entry.Archive && !props.HasScheme(name) {
 		file, err = pathOf(entry.Source).Join(below), nil
 	}
 	if b.err != nil {

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/gostream/gostream/genericopts"
-	"github.com/gostream/gostream/internal/conf"
+	"github.com/gostream/gostream/internal/conf/props"
 )
 
 // settings reads properties and keeps the first error, so that reading needs no check at each step.
@@ -50,7 +50,7 @@ func (s *settings) has(name string) bool {
 
 // text returns a value as it stands, spaces and all.
 func (s *settings) text(name, fallback string) string {
-	return cmp.Or(s.values[propname.Current(name)], fallback)
+	return cmp.Or(s.values[props.CurrentName(name)], fallback)
 }
 
 func (s *settings) word(name, fallback string) string {

@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/gostream/gostream/dcache"
-	"github.com/gostream/gostream/internal/cacheuri"
+	"github.com/gostream/gostream/internal/conf/props"
 	"github.com/gostream/gostream/internal/fsys"
 )
 
@@ -30,9 +30,9 @@ func (b *builder) shipping(ctx context.Context) {
 		{"mapreduce.job.cache.archives", true, false, statusFileNotFound},
 	} {
 		for _, item := range b.list(list.property) {
-			location, name := cacheuri.Split(item)
+			location, name := props.SplitCacheURI(item)
 			paths := b.job.Files
-			if list.local && !cacheuri.HasScheme(location) {
+			if list.local && !props.HasScheme(location) {
 				paths = paths.OnLocalDisk()
 			}
 			source, err := paths.Qualify(location)

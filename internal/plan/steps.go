@@ -12,7 +12,7 @@ import (
 	"github.com/gostream/gostream/internal/conf/cmdline"
 	"github.com/gostream/gostream/internal/format/input"
 	"github.com/gostream/gostream/internal/format/protocol"
-	"github.com/gostream/gostream/internal/ids"
+	"github.com/gostream/gostream/internal/job"
 )
 
 // commandSuffix ends the names of the properties that hold commands, which are URL-encoded.
@@ -44,47 +44,47 @@ func (b *builder) textOf(r role) string {
 }
 
 func (b *builder) steps(ctx context.Context) {
-	job := b.job
-	job.Reduces = b.numberIn("mapreduce.job.reduces", 1, 0, maxReduces)
+	planned := b.job
+	planned.Reduces = b.numberIn("mapreduce.job.reduces", 1, 0, maxReduces)
 	reducer := b.textOf(reducerRole)
 	if reducer == "NONE" {
-		job.Reduces = 0
+		planned.Reduces = 0
 	}
 
-	job.Mapper = b.step(ctx, mapperRole)
-	job.Mapper.In, job.Mapper.Out = b.pipes(ids.Map)
-	if job.Mapper.In.Kind == protocol.Text {
-		job.Mapper.In.IgnoreKey = b.flag("stream.map.input.ignoreKey", job.Input.Format == input.Text)
+	planned.Mapper = b.step(ctx, mapperRole)
+	planned.Mapper.In, planned.Mapper.Out = b.pipes(job.Map)
+	if planned.Mapper.In.Kind == protocol.Text {
+		planned.Mapper.In.IgnoreKey = b.flag("stream.map.input.ignoreKey", planned.Input.Format == input.Text)
 	}
-	job.Map.DebugScript = b.debugScript(ctx, ids.Map)
-	if job.Reduces == 0 {
+	planned.Map.DebugScript = b.debugScript(ctx, job.Map)
+	if planned.Reduces == 0 {
 		if reducer != "" && reducer != "NONE" && b.conf.Origin("mapreduce.job.reduces").File != "" {
 			b.warn("the reducer does not run, because %s is 0", b.label("mapreduce.job.reduces"))
 		}
 		return
 	}
 
-	job.Reduce.DebugScript = b.debugScript(ctx, ids.Reduce)
+	planned.Reduce.DebugScript = b.debugScript(ctx, job.Reduce)
 	if strings.EqualFold(reducer, "aggregate") {
-		job.Reducer = Step{Text: reducer, Builtin: builtin.Config{Class: builtin.Aggregate}}
-		job.Combiner = &Step{Text: reducer, Builtin: builtin.Config{Class: builtin.AggregateCombiner}}
+		planned.Reducer = Step{Text: reducer, Builtin: builtin.Config{Class: builtin.Aggregate}}
+		planned.Combiner = &Step{Text: reducer, Builtin: builtin.Config{Class: builtin.AggregateCombiner}}
 	} else {
-		job.Reducer = b.step(ctx, reducerRole)
+		planned.Reducer = b.step(ctx, reducerRole)
 	}
-	job.Reducer.In, job.Reducer.Out = b.pipes(ids.Reduce)
+	planned.Reducer.In, planned.Reducer.Out = b.pipes(job.Reduce)
 	if b.textOf(combinerRole) == "" {
 		return
 	}
-	if job.Combiner != nil {
+	if planned.Combiner != nil {
 		b.warn("the combiner does not run, because aggregate brings its own")
 		return
 	}
-	job.Combiner = new(b.step(ctx, combinerRole))
-	job.Combiner.In, job.Combiner.Out = job.Reducer.In, b.combinerOutput()
+	planned.Combiner = new(b.step(ctx, combinerRole))
+	planned.Combiner.In, planned.Combiner.Out = planned.Reducer.In, b.combinerOutput()
 }
 
 // pipes describes the standard input and output of a mapper or reducer.
-func (b *builder) pipes(kind ids.Kind) (in, out protocol.Config) {
+func (b *builder) pipes(kind job.TaskKind) (in, out protocol.Config) {
 	prefix := "stream." + kind.String()
 	in = protocol.Config{
 		Kind:      b.protocol(prefix + ".input"),
@@ -201,7 +201,7 @@ func (b *builder) warnOfCommand(r role, command cmdline.Command) {
 }
 
 // debugScript only warns of a script that cannot start, since a job that does not fail never needs it.
-func (b *builder) debugScript(ctx context.Context, kind ids.Kind) []string {
+func (b *builder) debugScript(ctx context.Context, kind job.TaskKind) []string {
 	property := "mapreduce." + kind.String() + ".debug.script"
 	command := cmdline.Parse(b.text(property, ""), func(string) bool { return false })
 	if command.Stages == nil || b.err != nil {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gostream/gostream/internal/conf"
+	"github.com/gostream/gostream/internal/conf/props"
 )
 
 // namesIn returns the names of a table, with each {map,reduce} spelt out.
@@ -43,7 +43,7 @@ func (b *builder) warnOfNames() {
 		if matches(effective, name) {
 			continue
 		}
-		known := propname.Known(name)
+		known := props.IsKnown(name)
 		if advice := adviceOn(name); advice != "" {
 			if !known || b.conf.Origin(name).File == "" { // A cluster's files may spell out Hadoop's defaults.
 				b.warn("%s has no effect: %s", name, advice)
@@ -78,7 +78,7 @@ func nearestName(name string, effective []string) string {
 	typed := normal(name)
 	best, bestDistance := "", min(3, 1+len(typed)/8)
 	for _, current := range effective {
-		for _, candidate := range append([]string{current}, propname.Old(current)...) {
+		for _, candidate := range append([]string{current}, props.OldNames(current)...) {
 			if d := editDistance(typed, normal(candidate), bestDistance); d < bestDistance && !strings.HasSuffix(candidate, "*") {
 				best, bestDistance = candidate, d
 			}

@@ -9,12 +9,8 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/gostream/gostream/internal/counters"
-	"github.com/gostream/gostream/internal/format/input"
-	"github.com/gostream/gostream/internal/ids"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
-	"github.com/gostream/gostream/internal/status"
-	"github.com/gostream/gostream/internal/task"
 )
 
 const (
@@ -30,16 +26,16 @@ type builder struct {
 	job *plan.Job
 }
 
-func build(job *plan.Job, s status.Job, warnings []string) *Report {
-	b := builder{job: cmp.Or(job, &plan.Job{})}
+func build(planned *plan.Job, s job.Status, warnings []string) *Report {
+	b := builder{job: cmp.Or(planned, &plan.Job{})}
 	b.Report = Report{Version: Version, ID: s.ID, Name: b.line(s.Name), User: b.line(s.User), Engine: s.Engine,
 		ClusterID: s.ClusterID, State: s.State.String(), Submitted: s.Submitted,
 		Map: Phase{Tasks: s.Map.Tasks}, Reduce: Phase{Tasks: s.Reduce.Tasks},
-		Error: b.text(s.Error), Failure: b.failure(s.Failure), Counters: counters.Set{},
+		Error: b.text(s.Error), Failure: b.failure(s.Failure), Counters: job.Counters{},
 		ReducerBytes: make([]int64, s.Reduce.Tasks), HeavyKeys: []Key{}, Attempts: []Attempt{}}
 	b.Seconds = b.since(s.Finished)
 	b.QueuedSeconds = b.since(cmp.Or(s.Started, s.Finished))
-	if job != nil {
+	if planned != nil {
 		b.describePlan()
 	}
 	for _, warning := range warnings {
@@ -50,9 +46,9 @@ func build(job *plan.Job, s status.Job, warnings []string) *Report {
 			b.Counters.Add(strings.TrimSpace(b.line(group)), b.line(name), value)
 		}
 	}
-	shuffle := s.Counters[counters.Shuffle]
-	b.Spills = Spills{shuffle[counters.Spills], shuffle[counters.SpillRawBytes], shuffle[counters.SpillDiskBytes]}
-	b.OutputBytes = s.Counters[counters.FileOutput][counters.BytesWritten]
+	shuffle := s.Counters[job.ShuffleGroup]
+	b.Spills = Spills{shuffle[job.Spills], shuffle[job.SpillRawBytes], shuffle[job.SpillDiskBytes]}
+	b.OutputBytes = s.Counters[job.FileOutputGroup][job.BytesWritten]
 	for _, a := range s.Attempts {
 		b.addAttempt(a)
 	}
@@ -63,36 +59,36 @@ func build(job *plan.Job, s status.Job, warnings []string) *Report {
 }
 
 func (b *builder) describePlan() {
-	job := b.job
-	for _, path := range job.Input.Paths {
+	planned := b.job
+	for _, path := range planned.Input.Paths {
 		b.Inputs = append(b.Inputs, b.line(path.String()))
 	}
-	if job.Input.Stdin {
+	if planned.Input.Stdin {
 		b.Inputs = append(b.Inputs, "standard input")
 	}
-	if b.Output = "standard output"; !job.Commit.Stdout {
-		b.Output = b.line(job.Commit.Output.String())
+	if b.Output = "standard output"; !planned.Commit.Stdout {
+		b.Output = b.line(planned.Commit.Output.String())
 	}
-	b.Map.Command = b.text(job.Mapper.Text)
-	if job.Combiner != nil {
-		b.Combiner = b.text(job.Combiner.Text)
+	b.Map.Command = b.text(planned.Mapper.Text)
+	if planned.Combiner != nil {
+		b.Combiner = b.text(planned.Combiner.Text)
 	}
-	if job.Reduces > 0 {
-		b.Reduce.Command = b.text(job.Reducer.Text)
+	if planned.Reduces > 0 {
+		b.Reduce.Command = b.text(planned.Reducer.Text)
 	}
-	b.Memory.BudgetBytes = job.MemoryBytes
-	for _, s := range job.Settings {
+	b.Memory.BudgetBytes = planned.MemoryBytes
+	for _, s := range planned.Settings {
 		b.Settings = append(b.Settings, Setting{b.line(s.Name), b.line(s.Value), b.line(s.Origin)})
 	}
 }
 
-func (b *builder) addAttempt(from status.Attempt) {
+func (b *builder) addAttempt(from job.Attempt) {
 	a := Attempt{ID: from.ID.String(), Phase: mapPhase, Task: from.ID.Task, Host: b.line(from.Host),
 		State: from.Outcome.String(), Speculative: from.Speculative, Start: b.since(from.Started), End: b.since(from.Finished),
 		Input: b.input(from.Input), InputBytes: from.Stats.InputBytes, CommandCPUSeconds: from.Stats.CommandCPU.Seconds(),
 		Note: b.text(from.Note), Failure: b.failure(from.Failure)}
 	phase := &b.Map
-	if from.ID.Kind == ids.Reduce {
+	if from.ID.Kind == job.Reduce {
 		a.Phase, phase = reducePhase, &b.Reduce
 	}
 	b.Attempts = append(b.Attempts, a)
@@ -103,7 +99,7 @@ func (b *builder) addAttempt(from status.Attempt) {
 	phase.CommandCPUSeconds += a.CommandCPUSeconds
 	phase.OwnCPUSeconds += from.Stats.OwnCPU.Seconds()
 	b.Memory.PeakBytes = max(b.Memory.PeakBytes, from.Stats.PeakMemory)
-	if from.Outcome != status.Succeeded {
+	if from.Outcome != job.Succeeded {
 		return
 	}
 	phase.InputBytes += a.InputBytes
@@ -115,7 +111,7 @@ func (b *builder) addAttempt(from status.Attempt) {
 	}
 }
 
-func (b *builder) failure(from *task.Failure) *Failure {
+func (b *builder) failure(from *job.Failure) *Failure {
 	if from == nil {
 		return nil
 	}
@@ -128,7 +124,7 @@ func (b *builder) failure(from *task.Failure) *Failure {
 }
 
 // input spells a split as Hadoop does, path:start+length.
-func (b *builder) input(pieces []input.Piece) string {
+func (b *builder) input(pieces []job.FileRange) string {
 	if len(pieces) == 0 {
 		return ""
 	}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gostream/gostream/internal/counters"
+	"github.com/gostream/gostream/internal/job"
 )
 
 // notable is the least share of a job's time that is worth a finding.
@@ -87,8 +87,8 @@ func (r *Report) oneReducer() (Finding, bool) {
 }
 
 func (r *Report) noCombiner() (Finding, bool) {
-	framework := r.Counters[counters.Framework]
-	perKey := framework[counters.ReduceInputRecords] / max(framework[counters.ReduceInputGroups], 1)
+	framework := r.Counters[job.FrameworkGroup]
+	perKey := framework[job.ReduceInputRecords] / max(framework[job.ReduceInputGroups], 1)
 	return Finding{"no-combiner", fmt.Sprintf("The reducers read %s records for each key.", number(perKey)),
 		"If they add values up, adding them up in the mapper or in a combiner leaves less to sort and to read.",
 	}, r.State == succeeded && r.Combiner == "" && perKey >= 20 && r.matters(r.Reduce)

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gostream/gostream/internal/counters"
+	"github.com/gostream/gostream/internal/job"
 )
 
 var (
@@ -67,7 +67,7 @@ func (r *Report) writePage(w io.Writer) error {
 }
 
 func (r *Report) tiles() []tile {
-	framework := r.Counters[counters.Framework]
+	framework := r.Counters[job.FrameworkGroup]
 	records := func(name string) string { return plural(int(framework[name]), "record") }
 	spills := tile{"Spilled", "none", "all fitted in memory"}
 	if r.Spills.Count > 0 {
@@ -77,14 +77,14 @@ func (r *Report) tiles() []tile {
 	if r.Memory.BudgetBytes > 0 {
 		budget = "budget " + memory(r.Memory.BudgetBytes)
 	}
-	written := counters.ReduceOutputRecords
+	written := job.ReduceOutputRecords
 	if r.Reduce.Tasks == 0 {
-		written = counters.MapOutputRecords
+		written = job.MapOutputRecords
 	}
 	return []tile{
 		{"Time", duration(r.Seconds), plural(r.Map.Tasks, "map") + ", " + plural(r.Reduce.Tasks, "reducer")},
-		{"Input", size(r.Map.InputBytes), records(counters.MapInputRecords)},
-		{"Shuffled", size(r.Reduce.InputBytes), records(counters.ReduceInputRecords)},
+		{"Input", size(r.Map.InputBytes), records(job.MapInputRecords)},
+		{"Shuffled", size(r.Reduce.InputBytes), records(job.ReduceInputRecords)},
 		{"Output", size(r.OutputBytes), records(written)},
 		spills,
 		{"Peak memory", memory(r.Memory.PeakBytes), budget},

@@ -4,7 +4,7 @@ package report
 import (
 	"time"
 
-	"github.com/gostream/gostream/internal/counters"
+	"github.com/gostream/gostream/internal/job"
 )
 
 // Version rises when a field of the JSON form is removed or changes its meaning.
@@ -41,7 +41,7 @@ type Report struct {
 	HeavyKeys    []Key        `json:"heavyKeys"`
 	Spills       Spills       `json:"spills"`
 	Memory       Memory       `json:"memory"`
-	Counters     counters.Set `json:"counters"`
+	Counters     job.Counters `json:"counters"`
 	Settings     []Setting    `json:"settings,omitempty"`
 	Attempts     []Attempt    `json:"attempts"`
 }

@@ -11,13 +11,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gostream/gostream/internal/counters"
 	"github.com/gostream/gostream/internal/format/input"
 	"github.com/gostream/gostream/internal/fsys"
-	"github.com/gostream/gostream/internal/ids"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
-	"github.com/gostream/gostream/internal/status"
-	"github.com/gostream/gostream/internal/task"
 )
 
 const markup = `</style></title>"'><img src=x onerror=alert(1)><script>document.title="owned"</script>{{.ID}}`
@@ -27,17 +24,17 @@ func second(n float64) time.Time {
 }
 
 // evenJob has tasks of one second and 10 MB each, two at a time on each host.
-func evenJob(maps, reducers, hosts int) status.Job {
-	s := status.Job{ID: "job_1_0001", Name: "even", User: "user", Engine: "local", State: status.Succeeded, Submitted: second(0), Started: second(0),
-		Map: status.Phase{Tasks: maps}, Reduce: status.Phase{Tasks: reducers}}
+func evenJob(maps, reducers, hosts int) job.Status {
+	s := job.Status{ID: "job_1_0001", Name: "even", User: "user", Engine: "local", State: job.Succeeded, Submitted: second(0), Started: second(0),
+		Map: job.PhaseProgress{Tasks: maps}, Reduce: job.PhaseProgress{Tasks: reducers}}
 	start := 0
 	for kind, tasks := range []int{maps, reducers} {
 		for i := range tasks {
 			at := float64(start + i/(2*hosts))
 			s.Finished = second(at + 1)
-			s.Attempts = append(s.Attempts, status.Attempt{ID: ids.Attempt{Job: s.ID, Kind: ids.Kind(kind), Task: i},
-				Host: fmt.Sprint("node", i%hosts), Outcome: status.Succeeded, Started: second(at), Finished: s.Finished,
-				Stats: task.Stats{CommandCPU: 600 * time.Millisecond, OwnCPU: 100 * time.Millisecond, InputBytes: 10e6, PeakMemory: int64(i)}})
+			s.Attempts = append(s.Attempts, job.Attempt{ID: job.AttemptID{Job: s.ID, Kind: job.TaskKind(kind), Task: i},
+				Host: fmt.Sprint("node", i%hosts), Outcome: job.Succeeded, Started: second(at), Finished: s.Finished,
+				Stats: job.Stats{CommandCPU: 600 * time.Millisecond, OwnCPU: 100 * time.Millisecond, InputBytes: 10e6, PeakMemory: int64(i)}})
 		}
 		start += (tasks + 2*hosts - 1) / (2 * hosts)
 	}
@@ -45,24 +42,24 @@ func evenJob(maps, reducers, hosts int) status.Job {
 }
 
 // hostileJob has markup wherever a user or the data can put text.
-func hostileJob() (*plan.Job, status.Job) {
-	job := &plan.Job{Mapper: plan.Step{Text: markup}, Combiner: &plan.Step{Text: markup}, Reducer: plan.Step{Text: markup}, Reduces: 2,
+func hostileJob() (*plan.Job, job.Status) {
+	planned := &plan.Job{Mapper: plan.Step{Text: markup}, Combiner: &plan.Step{Text: markup}, Reducer: plan.Step{Text: markup}, Reduces: 2,
 		Input: input.Config{Paths: []fsys.Path{fsys.Local("/" + markup)}}, Settings: []plan.Setting{{Name: markup, Value: markup, Origin: markup}}}
 	s := evenJob(3, 2, 1)
-	pieces := []input.Piece{{Path: fsys.Local("/" + markup), Length: 5}}
-	s.Name, s.User, s.Error, s.State = markup, markup, markup, status.Failed
-	s.Failure = &task.Failure{Message: markup, Command: markup, Exit: "exit status 1", Host: markup, Stderr: []string{markup}, Hint: markup, Input: pieces}
+	pieces := []job.FileRange{{Path: fsys.Local("/" + markup), Length: 5}}
+	s.Name, s.User, s.Error, s.State = markup, markup, markup, job.Failed
+	s.Failure = &job.Failure{Message: markup, Command: markup, Exit: "exit status 1", Host: markup, Stderr: []string{markup}, Hint: markup, Input: pieces}
 	s.Counters.Add(markup, markup, 1)
-	s.Attempts[0].Outcome, s.Attempts[0].Failure = status.Failed, s.Failure
-	s.Attempts[1].Outcome, s.Attempts[1].Note, s.Attempts[1].Host = status.Killed, markup, markup
-	s.Attempts[4].Stats.HeavyKeys = []task.HeavyKey{{Key: markup, Records: 3, Bytes: 9e6}, {Key: strings.Repeat("k", 300), Records: 1, Bytes: 5}}
-	return job, s
+	s.Attempts[0].Outcome, s.Attempts[0].Failure = job.Failed, s.Failure
+	s.Attempts[1].Outcome, s.Attempts[1].Note, s.Attempts[1].Host = job.Killed, markup, markup
+	s.Attempts[4].Stats.HeavyKeys = []job.HeavyKey{{Key: markup, Records: 3, Bytes: 9e6}, {Key: strings.Repeat("k", 300), Records: 1, Bytes: 5}}
+	return planned, s
 }
 
-func written(t *testing.T, name string, job *plan.Job, s status.Job, warnings ...string) string {
+func written(t *testing.T, name string, planned *plan.Job, s job.Status, warnings ...string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
-	if err := Write(path, job, s, warnings); err != nil {
+	if err := Write(path, planned, s, warnings); err != nil {
 		t.Fatal(err)
 	}
 	data, err := os.ReadFile(path)
@@ -74,10 +71,10 @@ func written(t *testing.T, name string, job *plan.Job, s status.Job, warnings ..
 
 func TestJSONSumsUpTheAttempts(t *testing.T) {
 	s := evenJob(4, 2, 1)
-	s.Attempts[0].Outcome = status.Killed
-	s.Attempts[4].Stats.HeavyKeys = []task.HeavyKey{{Key: "a\tb\xff\u202e", Records: 2, Bytes: 20}}
-	s.Attempts[5].Stats.HeavyKeys = []task.HeavyKey{{Key: "é", Records: 1, Bytes: 30}}
-	s.Counters.Add(counters.Shuffle, counters.Spills, 2)
+	s.Attempts[0].Outcome = job.Killed
+	s.Attempts[4].Stats.HeavyKeys = []job.HeavyKey{{Key: "a\tb\xff\u202e", Records: 2, Bytes: 20}}
+	s.Attempts[5].Stats.HeavyKeys = []job.HeavyKey{{Key: "é", Records: 1, Bytes: 30}}
+	s.Counters.Add(job.ShuffleGroup, job.Spills, 2)
 	var r Report
 	if err := json.Unmarshal([]byte(written(t, "job.json", nil, s)), &r); err != nil {
 		t.Fatal(err)
@@ -96,20 +93,20 @@ func TestJSONSumsUpTheAttempts(t *testing.T) {
 }
 
 func TestFindingsNameTheCause(t *testing.T) {
-	for kind, change := range map[string]func(*status.Job){
-		"":              func(*status.Job) {},
-		"queued":        func(s *status.Job) { s.Engine, s.Submitted = "yarn", second(-5) },
-		"lost-attempts": func(s *status.Job) { s.Attempts[0].Outcome = status.Failed },
-		"skew":          func(s *status.Job) { s.Attempts[5].Stats.InputBytes = 90e6 },
-		"straggler":     func(s *status.Job) { s.Attempts[0].Finished = second(4) },
-		"small-tasks":   func(s *status.Job) { s.Map.Tasks = 500 },
-		"spills":        func(s *status.Job) { s.Counters.Add(counters.Shuffle, counters.SpillRawBytes, 1e9) },
-		"no-combiner":   func(s *status.Job) { s.Counters.Add(counters.Framework, counters.ReduceInputRecords, 1000) },
-		"one-reducer": func(s *status.Job) {
+	for kind, change := range map[string]func(*job.Status){
+		"":              func(*job.Status) {},
+		"queued":        func(s *job.Status) { s.Engine, s.Submitted = "yarn", second(-5) },
+		"lost-attempts": func(s *job.Status) { s.Attempts[0].Outcome = job.Failed },
+		"skew":          func(s *job.Status) { s.Attempts[5].Stats.InputBytes = 90e6 },
+		"straggler":     func(s *job.Status) { s.Attempts[0].Finished = second(4) },
+		"small-tasks":   func(s *job.Status) { s.Map.Tasks = 500 },
+		"spills":        func(s *job.Status) { s.Counters.Add(job.ShuffleGroup, job.SpillRawBytes, 1e9) },
+		"no-combiner":   func(s *job.Status) { s.Counters.Add(job.FrameworkGroup, job.ReduceInputRecords, 1000) },
+		"one-reducer": func(s *job.Status) {
 			*s = evenJob(4, 1, 1)
 			s.Attempts[4].Stats.CommandCPU = time.Second
 		},
-		"waiting": func(s *status.Job) {
+		"waiting": func(s *job.Status) {
 			for i := range s.Attempts {
 				s.Attempts[i].Stats.CommandCPU /= 4
 				s.Attempts[i].Stats.OwnCPU /= 4
@@ -129,20 +126,20 @@ func TestFindingsNameTheCause(t *testing.T) {
 }
 
 func TestTextStaysTextAndSecretsStayOut(t *testing.T) {
-	job, s := hostileJob()
-	if page := written(t, "job.html", job, s, markup); strings.Contains(page, "<img") || !strings.Contains(page, "&lt;img") {
+	planned, s := hostileJob()
+	if page := written(t, "job.html", planned, s, markup); strings.Contains(page, "<img") || !strings.Contains(page, "&lt;img") {
 		t.Error("markup is not escaped")
 	}
-	job.Secrets.Add("onerror=alert")
+	planned.Secrets.Add("onerror=alert")
 	for _, name := range []string{"job.html", "job.json"} {
-		if text := written(t, name, job, s, markup); strings.Contains(text, "onerror") {
+		if text := written(t, name, planned, s, markup); strings.Contains(text, "onerror") {
 			t.Errorf("%s shows a secret", name)
 		}
 	}
 }
 
 func TestAJobThatNeverStartedHasAReport(t *testing.T) {
-	s := status.Job{ID: "job_1_0001", State: status.Killed, Error: "killed in the queue", Submitted: second(0), Finished: second(0), Reduce: status.Phase{Tasks: 3}}
+	s := job.Status{ID: "job_1_0001", State: job.Killed, Error: "killed in the queue", Submitted: second(0), Finished: second(0), Reduce: job.PhaseProgress{Tasks: 3}}
 	for _, name := range []string{"job.html", "job.json"} {
 		if text := written(t, name, nil, s); !strings.Contains(text, s.Error) || strings.Contains(text, "NaN") {
 			t.Errorf("%s:\n%s", name, text)

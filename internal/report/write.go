@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
-	"github.com/gostream/gostream/internal/status"
 )
 
 func encoderFor(path string) (func(*Report, io.Writer) error, error) {
@@ -41,13 +41,13 @@ func Check(path string) error {
 
 // Write saves the report of a job that has ended, in the form that path's suffix names.
 // The plan may be nil.
-func Write(path string, job *plan.Job, s status.Job, warnings []string) error {
+func Write(path string, planned *plan.Job, s job.Status, warnings []string) error {
 	encode, err := encoderFor(path)
 	if err != nil {
 		return err
 	}
 	var data bytes.Buffer
-	if err = encode(build(job, s, warnings), &data); err == nil {
+	if err = encode(build(planned, s, warnings), &data); err == nil {
 		err = os.WriteFile(path, data.Bytes(), 0o666)
 	}
 	if err != nil {

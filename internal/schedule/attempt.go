@@ -7,22 +7,20 @@ import (
 	"time"
 
 	"github.com/gostream/gostream/internal/commit"
-	"github.com/gostream/gostream/internal/counters"
-	"github.com/gostream/gostream/internal/ids"
-	"github.com/gostream/gostream/internal/status"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/task"
 )
 
 // attempt is a running attempt.
 type attempt struct {
-	id       ids.Attempt
+	id       job.AttemptID
 	task     *taskState
 	worker   *workerState
 	record   int // its place in the history
 	started  time.Time
 	advanced time.Time // when fraction last rose
 	fraction float64
-	counters counters.Set
+	counters job.Counters
 }
 
 func (a *attempt) update(p task.Progress) {
@@ -38,12 +36,12 @@ func (a *attempt) update(p task.Progress) {
 func (s *Scheduler) start(t *taskState, w *workerState) {
 	p, now := t.phase, time.Now()
 	a := &attempt{
-		id:   ids.Attempt{Job: s.Job.ID, Kind: p.kind, Task: t.index, Try: s.FirstTry + t.tries},
+		id:   job.AttemptID{Job: s.Job.ID, Kind: p.kind, Task: t.index, Try: s.FirstTry + t.tries},
 		task: t, worker: w, record: len(s.history), started: now, advanced: now,
 	}
-	s.history = append(s.history, status.Attempt{
-		ID: a.id, Host: w.Node, Outcome: status.Running, Speculative: len(t.running) > 0, Started: now,
-		Input: t.split.Pieces[:min(len(t.split.Pieces), 2)],
+	s.history = append(s.history, job.Attempt{
+		ID: a.id, Host: w.Node, Outcome: job.Running, Speculative: len(t.running) > 0, Started: now,
+		Input: t.split.Ranges(2),
 	})
 	p.dequeue(t)
 	p.attemptsRunning++
@@ -60,7 +58,7 @@ func (s *Scheduler) start(t *taskState, w *workerState) {
 	if !s.maps.growing {
 		spec.Maps = len(s.maps.tasks)
 	}
-	if p.kind == ids.Map {
+	if p.kind == job.Map {
 		spec.Split = t.split
 	} else {
 		spec.MapOutputs = s.mapOutputs
@@ -72,20 +70,20 @@ func (s *Scheduler) start(t *taskState, w *workerState) {
 }
 
 // count adds to one of Hadoop's counters of attempts, such as "Launched map tasks".
-func (s *Scheduler) count(what string, kind ids.Kind) {
-	s.counters.Add(counters.Job, what+" "+kind.String()+" tasks", 1)
+func (s *Scheduler) count(what string, kind job.TaskKind) {
+	s.counters.Add(job.JobGroup, what+" "+kind.String()+" tasks", 1)
 }
 
 // retire takes an attempt off the books and returns its record.
-func (s *Scheduler) retire(a *attempt, outcome status.State) *status.Attempt {
+func (s *Scheduler) retire(a *attempt, outcome job.State) *job.Attempt {
 	delete(s.running, a.id)
 	a.task.running = without(a.task.running, a)
 	a.task.phase.attemptsRunning--
 	s.fleet.vacate(a.worker, a)
 	switch outcome {
-	case status.Failed:
+	case job.Failed:
 		s.count("Failed", a.id.Kind)
-	case status.Killed:
+	case job.Killed:
 		s.count("Killed", a.id.Kind)
 	}
 	record := &s.history[a.record]
@@ -95,12 +93,12 @@ func (s *Scheduler) retire(a *attempt, outcome status.State) *status.Attempt {
 
 const outrun = "another attempt finished first"
 
-func (s *Scheduler) ended(a *attempt, result task.Result, failure *task.Failure) error {
+func (s *Scheduler) ended(a *attempt, result task.Result, failure *job.Failure) error {
 	record := &s.history[a.record]
 	record.Stats, record.Counters = result.Stats, result.Counters
 	switch {
 	case a.task.stage == succeeded:
-		s.retire(a, status.Killed).Note = outrun
+		s.retire(a, job.Killed).Note = outrun
 		if failure == nil {
 			s.chores = append(s.chores, func(ctx context.Context) error { return s.Output.Discard(ctx, result.Files) })
 		}
@@ -113,7 +111,7 @@ func (s *Scheduler) ended(a *attempt, result task.Result, failure *task.Failure)
 
 func (s *Scheduler) won(a *attempt, result task.Result) error {
 	t, p := a.task, a.task.phase
-	s.retire(a, status.Succeeded)
+	s.retire(a, job.Succeeded)
 	t.mapOutput, t.samples = result.MapOutput, result.Samples
 	p.succeeded++
 	p.timeOfWinners += time.Since(a.started)
@@ -132,16 +130,16 @@ func (s *Scheduler) won(a *attempt, result task.Result) error {
 }
 
 // warn passes a warning on once, however many tasks give it.
-func (s *Scheduler) warn(id ids.Attempt, text string) {
+func (s *Scheduler) warn(id job.AttemptID, text string) {
 	if !s.warned[text] {
 		s.warned[text] = true
-		s.Log.Add(status.Event{Kind: status.Warning, Attempt: id, Text: text})
+		s.Log.Add(job.Event{Kind: job.Warning, Attempt: id, Text: text})
 	}
 }
 
-func (s *Scheduler) failed(a *attempt, failure *task.Failure) error {
+func (s *Scheduler) failed(a *attempt, failure *job.Failure) error {
 	t, p, node := a.task, a.task.phase, a.worker.Node
-	s.retire(a, status.Failed).Failure = failure
+	s.retire(a, job.Failed).Failure = failure
 	t.failures++
 
 	var err error
@@ -158,7 +156,7 @@ func (s *Scheduler) failed(a *attempt, failure *task.Failure) error {
 		s.settle(t, givenUp, commit.Manifest{})
 		err = p.excessFailures()
 	}
-	s.Log.Add(status.Event{Kind: status.AttemptFailed, Attempt: a.id, Failure: failure, Final: err != nil})
+	s.Log.Add(job.Event{Kind: job.AttemptFailed, Attempt: a.id, Failure: failure, Final: err != nil})
 	if err != nil {
 		return err
 	}
@@ -201,13 +199,13 @@ func (s *Scheduler) lost(e Lost) error {
 	s.Log.Noticef("Lost a worker on %s: %s", w.Node, e.Reason)
 	for _, a := range slices.Clone(w.running) {
 		if e.Blameless || a.task.stage == succeeded {
-			s.retire(a, status.Killed).Note = e.Reason
+			s.retire(a, job.Killed).Note = e.Reason
 			if a.task.stage == started && len(a.task.running) == 0 {
 				a.task.phase.enqueueAgain(a.task)
 			}
 			continue
 		}
-		failure := &task.Failure{Message: "its worker was lost: " + e.Reason, Host: w.Node, Input: a.task.split.Pieces}
+		failure := &job.Failure{Message: "its worker was lost: " + e.Reason, Host: w.Node, Input: a.task.split.Ranges(len(a.task.split.Pieces))}
 		if err := s.failed(a, failure); err != nil {
 			return err
 		}
@@ -221,6 +219,6 @@ func (s *Scheduler) abandonRunning() {
 		if a.task.stage == succeeded {
 			note = outrun
 		}
-		s.retire(a, status.Killed).Note = note
+		s.retire(a, job.Killed).Note = note
 	}
 }

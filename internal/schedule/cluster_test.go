@@ -9,8 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/gostream/gostream/internal/ids"
-	"github.com/gostream/gostream/internal/status"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/task"
 )
 
@@ -32,7 +31,7 @@ func TestRetryMovesToAnotherNode(t *testing.T) {
 						s.reserve = []Worker{sameNode, workers[1]}
 					})
 				}
-				if hosts := hostsOf(s.mustRun(), ids.Map, 0); !slices.Equal(hosts, []string{"h0", "h1"}) {
+				if hosts := hostsOf(s.mustRun(), job.Map, 0); !slices.Equal(hosts, []string{"h0", "h1"}) {
 					t.Errorf("ran on %v", hosts)
 				}
 			})
@@ -44,8 +43,8 @@ func TestRetryStaysOnTheOnlyNode(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newSimulation(t, 1, 0, nodes(1, 1)...)
 		s.fate = func(_ Worker, spec task.Spec) fate { return fate{fails: spec.ID.Try < 3} }
-		if job := s.mustRun(); len(job.Attempts) != 4 || took(job) > patience+reviewInterval {
-			t.Errorf("%d attempts took %v", len(job.Attempts), took(job))
+		if status := s.mustRun(); len(status.Attempts) != 4 || took(status) > patience+reviewInterval {
+			t.Errorf("%d attempts took %v", len(status.Attempts), took(status))
 		}
 	})
 }
@@ -73,10 +72,10 @@ func TestRetryWaitsOnlyForANodeThatExists(t *testing.T) {
 					s.send(Joined{workers[0]})
 				}()
 				time.AfterFunc(c.arrival, func() { s.send(Joined{workers[1]}) })
-				job := s.mustRun()
-				hosts, failures := hostsOf(job, ids.Map, 0), jobCounter(job, "Failed map tasks")
-				if !slices.Equal(hosts, c.hosts) || failures != c.failures || took(job) > c.took {
-					t.Errorf("ran on %v, with %d failures, in %v", hosts, failures, took(job))
+				status := s.mustRun()
+				hosts, failures := hostsOf(status, job.Map, 0), jobCounter(status, "Failed map tasks")
+				if !slices.Equal(hosts, c.hosts) || failures != c.failures || took(status) > c.took {
+					t.Errorf("ran on %v, with %d failures, in %v", hosts, failures, took(status))
 				}
 			})
 		})
@@ -92,9 +91,9 @@ func TestBadNodeIsAvoided(t *testing.T) {
 			}
 			return fate{takes: time.Second}
 		}
-		job := s.mustRun()
-		s.checkCountedOnce(job)
-		if n := jobCounter(job, "Failed map tasks"); n != failuresOfBadNode || !slices.Equal(s.released, []string{"w1"}) {
+		status := s.mustRun()
+		s.checkCountedOnce(status)
+		if n := jobCounter(status, "Failed map tasks"); n != failuresOfBadNode || !slices.Equal(s.released, []string{"w1"}) {
 			t.Errorf("%d attempts failed, and %v were released", n, s.released)
 		}
 	})
@@ -125,12 +124,12 @@ func TestOnlyALossWithBlameUsesUpAnAttempt(t *testing.T) {
 				}
 				return fate{takes: time.Second}
 			}
-			job, err := s.run(t.Context())
-			if blameless && (err != nil || jobCounter(job, "Killed map tasks") != 3) {
-				t.Errorf("preemption gave %v and %v", err, job.Counters)
+			status, err := s.run(t.Context())
+			if blameless && (err != nil || jobCounter(status, "Killed map tasks") != 3) {
+				t.Errorf("preemption gave %v and %v", err, status.Counters)
 			}
-			if !blameless && (err == nil || !strings.Contains(err.Error(), "the container ended") || len(job.Attempts) != 2) {
-				t.Errorf("crashes gave %v after %d attempts", err, len(job.Attempts))
+			if !blameless && (err == nil || !strings.Contains(err.Error(), "the container ended") || len(status.Attempts) != 2) {
+				t.Errorf("crashes gave %v after %d attempts", err, len(status.Attempts))
 			}
 		})
 	}
@@ -154,14 +153,14 @@ func TestStragglerGetsABackupAndOneOfThemCounts(t *testing.T) {
 				s := newSimulation(t, 4, 1, nodes(2, 2)...)
 				s.config.Job.Map.Speculative, s.config.Job.Map.MaxAttempts = c.speculative, 1
 				s.fate = func(_ Worker, spec task.Spec) fate {
-					if spec.ID.Kind == ids.Map && spec.ID.Task == 0 {
+					if spec.ID.Kind == job.Map && spec.ID.Task == 0 {
 						return []fate{c.first, c.backup}[spec.ID.Try]
 					}
 					return fate{takes: 2 * time.Second}
 				}
-				job := s.mustRun()
-				s.checkCountedOnce(job)
-				hosts, winner := hostsOf(job, ids.Map, 0), s.specs[len(s.specs)-1].MapOutputs[0]
+				status := s.mustRun()
+				s.checkCountedOnce(status)
+				hosts, winner := hostsOf(status, job.Map, 0), s.specs[len(s.specs)-1].MapOutputs[0]
 				if winner.Try != c.winner || len(slices.Compact(hosts)) != 1+c.losers || s.discarded != c.discarded {
 					t.Errorf("%v won of the attempts on %v, and %d outputs were discarded", winner, hosts, s.discarded)
 				}
@@ -178,8 +177,8 @@ func TestLongSplitIsNoStraggler(t *testing.T) {
 		s.fate = func(_ Worker, spec task.Spec) fate {
 			return fate{takes: time.Duration(spec.Split.Length()) * 10 * time.Millisecond}
 		}
-		if job := s.mustRun(); len(job.Attempts) != 4 {
-			t.Errorf("%d attempts", len(job.Attempts))
+		if status := s.mustRun(); len(status.Attempts) != 4 {
+			t.Errorf("%d attempts", len(status.Attempts))
 		}
 	})
 }
@@ -214,8 +213,8 @@ func TestWorkersAreReusedAndReleasedWhenIdleOrUnfit(t *testing.T) {
 			defer s.mu.Unlock()
 			midway = slices.Clone(s.released)
 		})
-		job := s.mustRun()
-		if len(midway) != 1 || len(s.released) != 2 || !slices.Equal(hostsOf(job, ids.Reduce, 0), []string{"h2"}) {
+		status := s.mustRun()
+		if len(midway) != 1 || len(s.released) != 2 || !slices.Equal(hostsOf(status, job.Reduce, 0), []string{"h2"}) {
 			t.Errorf("released %v midway and %v in all", midway, s.released)
 		}
 	})
@@ -246,22 +245,22 @@ func TestHundredThousandMapsOnAThousandWorkers(t *testing.T) {
 			}
 			return f
 		}
-		job := s.mustRun()
-		s.checkCountedOnce(job)
-		local := jobCounter(job, "Data-local map tasks")
-		if took(job) > time.Hour || local < maps*95/100 || s.peak != workers {
-			t.Errorf("took %v, with %d local maps and at most %d attempts at once", took(job), local, s.peak)
+		status := s.mustRun()
+		s.checkCountedOnce(status)
+		local := jobCounter(status, "Data-local map tasks")
+		if took(status) > time.Hour || local < maps*95/100 || s.peak != workers {
+			t.Errorf("took %v, with %d local maps and at most %d attempts at once", took(status), local, s.peak)
 		}
 		winners := 0
-		for _, a := range job.Attempts {
-			if a.Outcome == status.Succeeded {
+		for _, a := range status.Attempts {
+			if a.Outcome == job.Succeeded {
 				winners++
 			}
 		}
 		if winners != maps+reduces {
 			t.Errorf("%d winners", winners)
 		}
-		t.Logf("%d attempts in %v of simulated time, %d maps local", len(job.Attempts), took(job), local)
+		t.Logf("%d attempts in %v of simulated time, %d maps local", len(status.Attempts), took(status), local)
 	})
 	t.Logf("simulated in %v", time.Since(began))
 }

@@ -3,34 +3,33 @@ package schedule
 import (
 	"slices"
 
-	"github.com/gostream/gostream/internal/counters"
-	"github.com/gostream/gostream/internal/status"
+	"github.com/gostream/gostream/internal/job"
 )
 
 // Describe fills in a job's progress and counters. It may be called at any time, from any goroutine.
-func (s *Scheduler) Describe(job *status.Job) {
+func (s *Scheduler) Describe(status *job.Status) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	job.Counters = nil
-	job.Counters.Merge(s.counters)
+	status.Counters = nil
+	status.Counters.Merge(s.counters)
 	for _, a := range s.running {
 		if a.leads() {
-			job.Counters.Merge(a.counters)
+			status.Counters.Merge(a.counters)
 		}
 	}
-	job.Map = s.describe(s.maps, s.maps.bytes)
-	job.Reduce = s.describe(s.reduces, s.counters[counters.Framework][counters.MapOutputBytes])
+	status.Map = s.describe(s.maps, s.maps.bytes)
+	status.Reduce = s.describe(s.reduces, s.counters[job.FrameworkGroup][job.MapOutputBytes])
 }
 
 // Attempts returns the record of every attempt so far, in order of their start.
-func (s *Scheduler) Attempts() []status.Attempt {
+func (s *Scheduler) Attempts() []job.Attempt {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.history)
 }
 
-func (s *Scheduler) describe(p *phase, bytes int64) status.Phase {
-	d := status.Phase{Tasks: len(p.tasks), Succeeded: p.succeeded, Failed: p.givenUp, Growing: p.growing}
+func (s *Scheduler) describe(p *phase, bytes int64) job.PhaseProgress {
+	d := job.PhaseProgress{Tasks: len(p.tasks), Succeeded: p.succeeded, Failed: p.givenUp, Growing: p.growing}
 	if d.Tasks == 0 {
 		if p == s.maps && !p.growing {
 			d.Fraction = 1

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gostream/gostream/internal/ids"
+	"github.com/gostream/gostream/internal/job"
 )
 
 const (
@@ -67,7 +67,7 @@ func (f *fleet) vacate(w *workerState, a *attempt) {
 }
 
 // usable reports whether w may be given tasks of a kind.
-func (f *fleet) usable(w *workerState, kind ids.Kind) bool {
+func (f *fleet) usable(w *workerState, kind job.TaskKind) bool {
 	return w.Runs(kind) && !slices.Contains(f.bad, w.Node)
 }
 
@@ -103,7 +103,7 @@ func (f *fleet) patienceWithout(nodes int) time.Duration {
 }
 
 // forgiveIfStarved clears the record of the bad nodes if no other has had a worker for some time.
-func (f *fleet) forgiveIfStarved(kind ids.Kind) bool {
+func (f *fleet) forgiveIfStarved(kind job.TaskKind) bool {
 	switch {
 	case len(f.bad) == 0 || f.any(func(w *workerState) bool { return f.usable(w, kind) }):
 		f.starved = time.Time{}

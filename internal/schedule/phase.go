@@ -6,10 +6,9 @@ import (
 	"time"
 
 	"github.com/gostream/gostream/internal/format/input"
-	"github.com/gostream/gostream/internal/ids"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
 	"github.com/gostream/gostream/internal/shuffle"
-	"github.com/gostream/gostream/internal/task"
 )
 
 type stage uint8
@@ -41,7 +40,7 @@ type taskState struct {
 
 // phase holds the maps or the reducers, and the queues of those that wait.
 type phase struct {
-	kind    ids.Kind
+	kind    job.TaskKind
 	limits  plan.Phase
 	tasks   []*taskState
 	growing bool
@@ -56,10 +55,10 @@ type phase struct {
 	weight, weightDone int64
 	bytes              int64
 	timeOfWinners      time.Duration
-	lastFailure        *task.Failure // of the task given up last
+	lastFailure        *job.Failure // of the task given up last
 }
 
-func newPhase(kind ids.Kind, limits plan.Phase) *phase {
+func newPhase(kind job.TaskKind, limits plan.Phase) *phase {
 	return &phase{kind: kind, limits: limits, freshOn: map[string]*queue{}}
 }
 

@@ -3,7 +3,7 @@
 package schedule
 
 import (
-	"github.com/gostream/gostream/internal/ids"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/task"
 )
 
@@ -15,7 +15,7 @@ type Pool interface {
 	// Start runs an attempt on a worker that has a free slot.
 	Start(worker string, spec task.Spec)
 	// Kill asks for an attempt to end soon. It may still succeed.
-	Kill(worker string, id ids.Attempt)
+	Kill(worker string, id job.AttemptID)
 	// Release gives an idle worker back. Later events about it are ignored.
 	Release(worker string)
 	// Want replaces the previous demand.
@@ -33,8 +33,8 @@ type Worker struct {
 }
 
 // Runs reports whether the worker is fit for a kind of task.
-func (w Worker) Runs(kind ids.Kind) bool {
-	if kind == ids.Map {
+func (w Worker) Runs(kind job.TaskKind) bool {
+	if kind == job.Map {
 		return w.Maps
 	}
 	return w.Reduces
@@ -42,7 +42,7 @@ func (w Worker) Runs(kind ids.Kind) bool {
 
 // Demand asks for more workers.
 type Demand struct {
-	Kind     ids.Kind
+	Kind     job.TaskKind
 	Slots    int        // how many more; 0 withdraws
 	Hosts    [][]string // the preferred hosts of the first waiting tasks; at most Slots entries
 	Avoid    []string   // values of Worker.Node
@@ -67,15 +67,15 @@ type Lost struct {
 
 // Progressed says how far an attempt has come.
 type Progressed struct {
-	ID       ids.Attempt
+	ID       job.AttemptID
 	Progress task.Progress
 }
 
 // Ended says that an attempt is over. It succeeded if Failure is nil.
 type Ended struct {
-	ID      ids.Attempt
+	ID      job.AttemptID
 	Result  task.Result
-	Failure *task.Failure
+	Failure *job.Failure
 }
 
 // Broken says that the pool can get no more work done, which fails the job.

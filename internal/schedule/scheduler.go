@@ -9,13 +9,11 @@ import (
 	"time"
 
 	"github.com/gostream/gostream/internal/commit"
-	"github.com/gostream/gostream/internal/counters"
 	"github.com/gostream/gostream/internal/format/input"
-	"github.com/gostream/gostream/internal/ids"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
 	"github.com/gostream/gostream/internal/shuffle"
 	"github.com/gostream/gostream/internal/shuffle/partition"
-	"github.com/gostream/gostream/internal/status"
 )
 
 // reviewInterval is how often the rules that depend on time are applied. No ordinary step waits for it.
@@ -27,7 +25,7 @@ type Config struct {
 	Splits []input.Split // in task order
 	Stream Stream        // if set, more splits arrive from it
 	Output commit.Job    // is told of winners and losers; ending it is for the caller
-	Log    *status.Log
+	Log    *job.Log
 
 	// Elastic says that the pool can get more workers and give some back.
 	// Without it there is no speculation, and a retry does not wait for another node.
@@ -52,9 +50,9 @@ type Scheduler struct {
 	maps, reduces *phase
 	current       *phase
 	fleet         fleet
-	running       map[ids.Attempt]*attempt
-	history       []status.Attempt
-	counters      counters.Set
+	running       map[job.AttemptID]*attempt
+	history       []job.Attempt
+	counters      job.Counters
 	warned        map[string]bool
 	demand        Demand
 	chores        []func(context.Context) error // calls that may block, so they are made without mu
@@ -67,10 +65,10 @@ type Scheduler struct {
 func New(c Config) *Scheduler {
 	s := &Scheduler{
 		Config:  c,
-		maps:    newPhase(ids.Map, c.Job.Map),
-		reduces: newPhase(ids.Reduce, c.Job.Reduce),
+		maps:    newPhase(job.Map, c.Job.Map),
+		reduces: newPhase(job.Reduce, c.Job.Reduce),
 		fleet:   newFleet(),
-		running: map[ids.Attempt]*attempt{},
+		running: map[job.AttemptID]*attempt{},
 		warned:  map[string]bool{},
 	}
 	s.current = s.maps

@@ -10,10 +10,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/gostream/gostream/internal/counters"
 	"github.com/gostream/gostream/internal/format/input"
-	"github.com/gostream/gostream/internal/ids"
-	"github.com/gostream/gostream/internal/status"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/task"
 )
 
@@ -23,12 +21,12 @@ func TestReducersGetTheWinnersInInputOrderWithNoDelay(t *testing.T) {
 		s.config.Elastic = false
 		slices.Reverse(s.config.Splits)
 		s.fate = func(_ Worker, spec task.Spec) fate {
-			return fate{takes: time.Millisecond, fails: spec.ID.Kind == ids.Map && spec.ID.Task == 1 && spec.ID.Try == 0}
+			return fate{takes: time.Millisecond, fails: spec.ID.Kind == job.Map && spec.ID.Task == 1 && spec.ID.Try == 0}
 		}
-		job := s.mustRun()
-		s.checkCountedOnce(job)
-		if took(job) != 4*time.Millisecond {
-			t.Errorf("three rounds of maps and one of reducers took %v", took(job))
+		status := s.mustRun()
+		s.checkCountedOnce(status)
+		if took(status) != 4*time.Millisecond {
+			t.Errorf("three rounds of maps and one of reducers took %v", took(status))
 		}
 		var got [][2]int
 		for _, ref := range s.specs[len(s.specs)-1].MapOutputs {
@@ -43,10 +41,10 @@ func TestReducersGetTheWinnersInInputOrderWithNoDelay(t *testing.T) {
 func TestEmptyInputStillRunsTheReducers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newSimulation(t, 0, 3, nodes(1, 1)...)
-		job := s.mustRun()
-		s.checkCountedOnce(job)
-		if job.Map.Fraction != 1 || job.Reduce.Succeeded != 3 {
-			t.Errorf("ended with %+v and %+v", job.Map, job.Reduce)
+		status := s.mustRun()
+		s.checkCountedOnce(status)
+		if status.Map.Fraction != 1 || status.Reduce.Succeeded != 3 {
+			t.Errorf("ended with %+v and %+v", status.Map, status.Reduce)
 		}
 	})
 }
@@ -79,17 +77,17 @@ func TestSplitsRunAsTheyArrive(t *testing.T) {
 			s := newSimulation(t, 0, 1, nodes(1, 2)...)
 			source := &slowSource{splits: 3, end: end}
 			s.config.Stream, s.config.Elastic = source, false
-			job, err := s.run(t.Context())
-			if waited := job.Attempts[0].Started.Sub(job.Started); waited != 10*time.Second {
+			status, err := s.run(t.Context())
+			if waited := status.Attempts[0].Started.Sub(status.Started); waited != 10*time.Second {
 				t.Errorf("the first map started after %v", waited)
 			}
 			if !slices.Equal(source.done, []int{0, 1, 2}) {
 				t.Errorf("the source was told of %v", source.done)
 			}
 			if end == io.EOF {
-				s.checkCountedOnce(job)
-			} else if err != end || job.Reduce.Succeeded != 0 {
-				t.Errorf("got %v and %+v after a read error", err, job.Reduce)
+				s.checkCountedOnce(status)
+			} else if err != end || status.Reduce.Succeeded != 0 {
+				t.Errorf("got %v and %+v after a read error", err, status.Reduce)
 			}
 		})
 	}
@@ -105,8 +103,8 @@ func TestJobFailsWithTheLastFailureOfATask(t *testing.T) {
 			}
 			return fate{takes: time.Second, fails: true}
 		}
-		job, err := s.run(t.Context())
-		if _, ok := errors.AsType[*task.Failure](err); !ok {
+		status, err := s.run(t.Context())
+		if _, ok := errors.AsType[*job.Failure](err); !ok {
 			t.Fatalf("got %v", err)
 		}
 		events, _ := s.config.Log.Kept()
@@ -117,8 +115,8 @@ func TestJobFailsWithTheLastFailureOfATask(t *testing.T) {
 		if !slices.Equal(finals, []bool{false, false, false, true}) || events[3].Attempt.Try != 1003 {
 			t.Errorf("events: %+v", events)
 		}
-		if job.Attempts[0].Outcome != status.Killed || job.Counters["runs"] != nil {
-			t.Errorf("the other task ended as %v, with counters %v", job.Attempts[0].Outcome, job.Counters)
+		if status.Attempts[0].Outcome != job.Killed || status.Counters["runs"] != nil {
+			t.Errorf("the other task ended as %v, with counters %v", status.Attempts[0].Outcome, status.Counters)
 		}
 	})
 }
@@ -129,9 +127,9 @@ func TestToleratedShareOfFailures(t *testing.T) {
 			s := newSimulation(t, 10, 0, nodes(1, 3)...)
 			s.config.Job.Map.FailuresPercent = 20
 			s.fate = func(_ Worker, spec task.Spec) fate { return fate{takes: time.Second, fails: spec.ID.Task < failing} }
-			job, err := s.run(t.Context())
-			if tolerated && (err != nil || len(s.accepted) != 10 || job.Counters["runs"]["map"] != 8 || job.Map.Failed != 2) {
-				t.Errorf("got %v, %d outputs, %v, %+v", err, len(s.accepted), job.Counters, job.Map)
+			status, err := s.run(t.Context())
+			if tolerated && (err != nil || len(s.accepted) != 10 || status.Counters["runs"]["map"] != 8 || status.Map.Failed != 2) {
+				t.Errorf("got %v, %d outputs, %v, %+v", err, len(s.accepted), status.Counters, status.Map)
 			}
 			if !tolerated && (err == nil || !strings.Contains(err.Error(), "mapreduce.map.failures.maxpercent")) {
 				t.Errorf("got %v", err)
@@ -171,9 +169,9 @@ func TestCounterLimitHoldsAcrossTasks(t *testing.T) {
 		s := newSimulation(t, 4, 0, nodes(1, 1)...)
 		s.config.Job.MaxCounters = 3
 		s.fate = func(_ Worker, spec task.Spec) fate { return fate{counter: spec.ID.String()} }
-		job, err := s.run(t.Context())
-		if err == nil || !strings.Contains(err.Error(), "mapreduce.job.counters.max") || job.Map.Succeeded != 4 {
-			t.Errorf("got %v after %d maps", err, job.Map.Succeeded)
+		status, err := s.run(t.Context())
+		if err == nil || !strings.Contains(err.Error(), "mapreduce.job.counters.max") || status.Map.Succeeded != 4 {
+			t.Errorf("got %v after %d maps", err, status.Map.Succeeded)
 		}
 	})
 }
@@ -184,21 +182,21 @@ func TestProgressCountsRunningAttemptsAndCancelEndsThem(t *testing.T) {
 		s.fate = func(Worker, task.Spec) fate { return fate{takes: time.Minute} }
 		ctx, cancel := context.WithCancelCause(t.Context())
 		killed := errors.New("killed")
-		var midway status.Job
+		var midway job.Status
 		time.AfterFunc(90*time.Second, func() {
-			id := ids.Attempt{Job: s.config.Job.ID, Task: 1}
-			s.send(Progressed{id, task.Progress{Done: 1, Total: 2, Counters: counters.Set{"runs": {"map": 1}}}})
+			id := job.AttemptID{Job: s.config.Job.ID, Task: 1}
+			s.send(Progressed{id, task.Progress{Done: 1, Total: 2, Counters: job.Counters{"runs": {"map": 1}}}})
 			synctest.Wait()
 			s.scheduler.Describe(&midway)
 			cancel(killed)
 		})
-		job, err := s.run(ctx)
-		want := status.Phase{Tasks: 2, Running: 1, Succeeded: 1, Bytes: 150, TotalBytes: 200, Fraction: 0.75}
+		status, err := s.run(ctx)
+		want := job.PhaseProgress{Tasks: 2, Running: 1, Succeeded: 1, Bytes: 150, TotalBytes: 200, Fraction: 0.75}
 		if midway.Map != want || midway.Counters["runs"]["map"] != 2 {
 			t.Errorf("midway: %+v, %v", midway.Map, midway.Counters)
 		}
-		if err != killed || job.Counters["runs"]["map"] != 1 || job.Attempts[1].Outcome != status.Killed {
-			t.Errorf("at the end: %v, %v, %+v", err, job.Counters, job.Attempts)
+		if err != killed || status.Counters["runs"]["map"] != 1 || status.Attempts[1].Outcome != job.Killed {
+			t.Errorf("at the end: %v, %v, %+v", err, status.Counters, status.Attempts)
 		}
 	})
 }

@@ -9,12 +9,10 @@ import (
 	"time"
 
 	"github.com/gostream/gostream/internal/commit"
-	"github.com/gostream/gostream/internal/counters"
 	"github.com/gostream/gostream/internal/format/input"
-	"github.com/gostream/gostream/internal/ids"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
 	"github.com/gostream/gostream/internal/shuffle"
-	"github.com/gostream/gostream/internal/status"
 	"github.com/gostream/gostream/internal/task"
 )
 
@@ -42,7 +40,7 @@ type simulation struct {
 	mu        sync.Mutex
 	workers   map[string]Worker
 	load      map[string]int
-	timers    map[ids.Attempt]func()
+	timers    map[job.AttemptID]func()
 	granting  int
 	peak      int
 	released  []string
@@ -56,11 +54,11 @@ func newSimulation(t *testing.T, maps, reduces int, workers ...Worker) *simulati
 	limits := plan.Phase{MaxAttempts: 4}
 	s := &simulation{
 		t: t, events: make(chan Event, len(workers)), over: make(chan struct{}),
-		workers: map[string]Worker{}, load: map[string]int{}, timers: map[ids.Attempt]func(){},
+		workers: map[string]Worker{}, load: map[string]int{}, timers: map[job.AttemptID]func(){},
 		fate: func(Worker, task.Spec) fate { return fate{takes: time.Second} },
 	}
-	job := &plan.Job{ID: "job_1_0001", Reduces: reduces, Map: limits, Reduce: limits}
-	s.config = Config{Job: job, Output: s, Log: &status.Log{}, Elastic: true}
+	planned := &plan.Job{ID: "job_1_0001", Reduces: reduces, Map: limits, Reduce: limits}
+	s.config = Config{Job: planned, Output: s, Log: &job.Log{}, Elastic: true}
 	for i := range maps {
 		s.config.Splits = append(s.config.Splits, split(i))
 	}
@@ -85,23 +83,23 @@ func nodes(n, slots int) []Worker {
 	return workers
 }
 
-func (s *simulation) run(ctx context.Context) (status.Job, error) {
+func (s *simulation) run(ctx context.Context) (job.Status, error) {
 	defer close(s.over)
 	s.scheduler = New(s.config)
-	job := status.Job{Started: time.Now()}
+	status := job.Status{Started: time.Now()}
 	err := s.scheduler.Run(ctx, s)
-	s.scheduler.Describe(&job)
-	job.Attempts, job.Finished = s.scheduler.Attempts(), time.Now()
-	return job, err
+	s.scheduler.Describe(&status)
+	status.Attempts, status.Finished = s.scheduler.Attempts(), time.Now()
+	return status, err
 }
 
-func (s *simulation) mustRun() status.Job {
+func (s *simulation) mustRun() job.Status {
 	s.t.Helper()
-	job, err := s.run(s.t.Context())
+	status, err := s.run(s.t.Context())
 	if err != nil {
 		s.t.Fatal(err)
 	}
-	return job
+	return status
 }
 
 func (s *simulation) send(e Event) {
@@ -145,12 +143,12 @@ func outcome(w Worker, spec task.Spec, f fate, failed bool) Event {
 	e := Ended{ID: spec.ID, Result: task.Result{MapOutput: shuffle.Ref{Task: spec.ID.Task, Try: spec.ID.Try}}}
 	e.Result.Counters.Add("runs", spec.ID.Kind.String()+f.counter, 1)
 	if failed {
-		e.Failure = &task.Failure{Message: "exit status 1", Host: w.Host}
+		e.Failure = &job.Failure{Message: "exit status 1", Host: w.Host}
 	}
 	return e
 }
 
-func (s *simulation) Kill(_ string, id ids.Attempt) {
+func (s *simulation) Kill(_ string, id job.AttemptID) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if kill := s.timers[id]; kill != nil {
@@ -206,15 +204,15 @@ func (s *simulation) Discard(context.Context, commit.Manifest) error {
 }
 
 // checkCountedOnce verifies that each task's counters and output count exactly once.
-func (s *simulation) checkCountedOnce(job status.Job) {
+func (s *simulation) checkCountedOnce(status job.Status) {
 	s.t.Helper()
-	runs := job.Counters["runs"]
-	if runs["map"] != int64(job.Map.Tasks) || runs["reduce"] != int64(job.Reduce.Tasks) {
-		s.t.Errorf("counted %v for %d maps and %d reducers", runs, job.Map.Tasks, job.Reduce.Tasks)
+	runs := status.Counters["runs"]
+	if runs["map"] != int64(status.Map.Tasks) || runs["reduce"] != int64(status.Reduce.Tasks) {
+		s.t.Errorf("counted %v for %d maps and %d reducers", runs, status.Map.Tasks, status.Reduce.Tasks)
 	}
-	parts := job.Reduce.Tasks
+	parts := status.Reduce.Tasks
 	if parts == 0 {
-		parts = job.Map.Tasks
+		parts = status.Map.Tasks
 	}
 	accepted := slices.Sorted(slices.Values(s.accepted))
 	if len(accepted) != parts || len(slices.Compact(accepted)) != parts {
@@ -222,13 +220,13 @@ func (s *simulation) checkCountedOnce(job status.Job) {
 	}
 }
 
-func jobCounter(job status.Job, name string) int64 { return job.Counters[counters.Job][name] }
+func jobCounter(status job.Status, name string) int64 { return status.Counters[job.JobGroup][name] }
 
-func took(job status.Job) time.Duration { return job.Finished.Sub(job.Started) }
+func took(status job.Status) time.Duration { return status.Finished.Sub(status.Started) }
 
-func hostsOf(job status.Job, kind ids.Kind, index int) []string {
+func hostsOf(status job.Status, kind job.TaskKind, index int) []string {
 	var hosts []string
-	for _, a := range job.Attempts {
+	for _, a := range status.Attempts {
 		if a.ID.Kind == kind && a.ID.Task == index {
 			hosts = append(hosts, a.Host)
 		}

@@ -11,10 +11,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/gostream/gostream/internal/counters"
 	"github.com/gostream/gostream/internal/extsort"
 	"github.com/gostream/gostream/internal/format/codec"
 	"github.com/gostream/gostream/internal/fsys"
+	"github.com/gostream/gostream/internal/job"
 )
 
 // Ref names the output of one map attempt. The zero value is a map with no output.
@@ -151,11 +151,11 @@ func (in *Input) Merge(ctx context.Context, form extsort.Form, progress func(byt
 // Close drops what was copied.
 func (in *Input) Close() error { return extsort.Release(in.copies) }
 
-func countSpill(set *counters.Set, run *extsort.Run) {
+func countSpill(set *job.Counters, run *extsort.Run) {
 	if run.DiskBytes > 0 {
-		set.Add(counters.Framework, counters.SpilledRecords, run.Records)
-		set.Add(counters.Shuffle, counters.Spills, 1)
-		set.Add(counters.Shuffle, counters.SpillRawBytes, run.RawBytes)
-		set.Add(counters.Shuffle, counters.SpillDiskBytes, run.DiskBytes)
+		set.Add(job.FrameworkGroup, job.SpilledRecords, run.Records)
+		set.Add(job.ShuffleGroup, job.Spills, 1)
+		set.Add(job.ShuffleGroup, job.SpillRawBytes, run.RawBytes)
+		set.Add(job.ShuffleGroup, job.SpillDiskBytes, run.DiskBytes)
 	}
 }

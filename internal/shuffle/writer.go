@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/gostream/gostream/internal/counters"
 	"github.com/gostream/gostream/internal/extsort"
+	"github.com/gostream/gostream/internal/job"
 )
 
 // Sink takes records, as extsort.Buffer.Add does, but always all of them.
@@ -19,7 +19,7 @@ type Combine func(records extsort.Sorted, out Sink) error
 
 // Writer takes the output of one map attempt. End it with Close.
 type Writer struct {
-	Counters counters.Set
+	Counters job.Counters
 	Samples  []Sample
 
 	exchange *Exchange
@@ -32,7 +32,7 @@ type Writer struct {
 // NewWriter returns a Writer. combine may be nil.
 func (x *Exchange) NewWriter(combine Combine) *Writer {
 	w := &Writer{exchange: x, combine: combine, mapped: x.store.NewBuffer(true)}
-	w.Counters.Add(counters.Framework, counters.SpilledRecords, 0)
+	w.Counters.Add(job.FrameworkGroup, job.SpilledRecords, 0)
 	if combine != nil {
 		w.combined = x.store.NewBuffer(false)
 	}

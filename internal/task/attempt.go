@@ -10,10 +10,10 @@ import (
 
 	"github.com/gostream/gostream/internal/builtin"
 	"github.com/gostream/gostream/internal/commit"
-	"github.com/gostream/gostream/internal/counters"
 	"github.com/gostream/gostream/internal/format/protocol"
 	"github.com/gostream/gostream/internal/format/writable"
 	"github.com/gostream/gostream/internal/fsys/scratch"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
 	"github.com/gostream/gostream/internal/task/process"
 )
@@ -170,4 +170,4 @@ func (a *attempt) collectRecords(to writable.Writer, stdout io.Reader, out proto
 	return err
 }
 
-func (a *attempt) countFramework(name string, n int64) { a.count(counters.Framework, name, n) }
+func (a *attempt) countFramework(name string, n int64) { a.count(job.FrameworkGroup, name, n) }

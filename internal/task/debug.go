@@ -9,11 +9,12 @@ import (
 	"strings"
 
 	"github.com/gostream/gostream/internal/fsys/scratch"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/task/process"
 )
 
 // runDebugScript runs -mapdebug or -reducedebug, if set, and returns the last lines that it printed.
-func (a *attempt) runDebugScript(ctx context.Context, f *Failure) []string {
+func (a *attempt) runDebugScript(ctx context.Context, f *job.Failure) []string {
 	script := a.phase(a.spec.ID.Kind).DebugScript
 	if script == nil {
 		return nil
@@ -28,7 +29,7 @@ func (a *attempt) runDebugScript(ctx context.Context, f *Failure) []string {
 
 // debug gives the script the four files that Hadoop documents: the task's stdout (empty, since that
 // is its records), its stderr, its log and its configuration.
-func (a *attempt) debug(ctx context.Context, script []string, f *Failure, show func(line []byte)) error {
+func (a *attempt) debug(ctx context.Context, script []string, f *job.Failure, show func(line []byte)) error {
 	dir, err := os.MkdirTemp(a.scratchDir(), "debug-")
 	if err != nil {
 		return err

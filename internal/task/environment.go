@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gostream/gostream/internal/ids"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
 )
 
@@ -18,10 +18,10 @@ type environment struct {
 
 const final = -1
 
-func newEnvironment(job *plan.Job, phase *plan.Phase) environment {
+func newEnvironment(planned *plan.Job, phase *plan.Phase) environment {
 	e := environment{places: map[string]int{}}
-	winning := slices.Concat(phase.Env, job.CmdEnv)
-	for _, variable := range slices.Concat(os.Environ(), job.Env, plan.Variables("mapreduce.job.id", job.ID), winning) {
+	winning := slices.Concat(phase.Env, planned.CmdEnv)
+	for _, variable := range slices.Concat(os.Environ(), planned.Env, plan.Variables("mapreduce.job.id", planned.ID), winning) {
 		if place, known := e.places[nameOf(variable)]; known {
 			e.variables[place] = variable
 		} else {
@@ -60,7 +60,7 @@ func (a *attempt) variables() []string {
 	set("mapreduce.task.id", id.TaskID())
 	set("mapreduce.task.attempt.id", id.String())
 	set("mapreduce.task.partition", strconv.Itoa(id.Task))
-	set("mapreduce.task.ismap", strconv.FormatBool(id.Kind == ids.Map))
+	set("mapreduce.task.ismap", strconv.FormatBool(id.Kind == job.Map))
 	set("mapreduce.task.output.dir", a.output.SideDir())
 	set("mapreduce.job.local.dir", a.options.Scratch[0])
 	if a.spec.Maps > 0 {

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/gostream/gostream/internal/commit"
 	"github.com/gostream/gostream/internal/extsort"
 	"github.com/gostream/gostream/internal/fsys/scratch"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
 	"github.com/gostream/gostream/internal/task/process"
 )
@@ -48,12 +48,12 @@ func blame(err error, name string, step *plan.Step) error {
 }
 
 // explain turns the attempt's error into its Failure.
-func (a *attempt) explain(ctx context.Context, err error) *Failure {
+func (a *attempt) explain(ctx context.Context, err error) *job.Failure {
 	if _, ok := errors.AsType[*extsort.SpillError](err); ok {
 		err = scratch.Explain(err)
 	}
 	message, _, _ := strings.Cut(err.Error(), "\n") // what follows came from cleaning up
-	f := &Failure{Host: a.host, Input: a.spec.Split.Pieces, Stderr: a.monitor.lastLines(), StdoutClosed: errors.Is(err, commit.ErrReaderGone)}
+	f := &job.Failure{Host: a.host, Input: a.spec.Split.Ranges(len(a.spec.Split.Pieces)), Stderr: a.monitor.lastLines(), StdoutClosed: errors.Is(err, job.ErrReaderGone)}
 	if blamed, ok := errors.AsType[*stepError](err); ok {
 		message = blamed.name + ": " + message
 		f.Step, f.Command = blamed.name, a.job.Redact(blamed.step.Text)
@@ -77,7 +77,7 @@ func (a *attempt) explain(ctx context.Context, err error) *Failure {
 	return f
 }
 
-func (a *attempt) hint(exit *process.ExitError, f *Failure) string {
+func (a *attempt) hint(exit *process.ExitError, f *job.Failure) string {
 	const allow = "-D stream.non.zero.exit.is.failure=false lets a command end with any status"
 	switch {
 	case exit.EndedBy(syscall.SIGKILL):
@@ -95,7 +95,7 @@ func (a *attempt) hint(exit *process.ExitError, f *Failure) string {
 }
 
 // shellSyntax returns an argument that a shell would have redirected or expanded, and that the command complains of.
-func shellSyntax(f *Failure) string {
+func shellSyntax(f *job.Failure) string {
 	for _, stage := range f.Stages {
 		if slices.Contains(stage, "-c") {
 			continue

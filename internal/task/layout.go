@@ -8,6 +8,7 @@ import (
 	"github.com/gostream/gostream/internal/format/output"
 	"github.com/gostream/gostream/internal/format/protocol"
 	"github.com/gostream/gostream/internal/format/writable"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
 	"github.com/gostream/gostream/internal/shuffle"
 	"github.com/gostream/gostream/internal/shuffle/keyfield"
@@ -20,7 +21,7 @@ type layout interface {
 	newSource(from sorted) sortedSource
 	// boundaries makes samples of the sort's keys fit to divide the reducers.
 	boundaries(samples []shuffle.Sample) []shuffle.Sample
-	heavyKeys(groups []extsort.Group) []HeavyKey
+	heavyKeys(groups []extsort.Group) []job.HeavyKey
 }
 
 // sorted hands records to emit in order. lend is as in extsort.MergeOptions.
@@ -43,21 +44,21 @@ type sortedSource interface {
 type tally struct{ records, bytes int64 }
 
 // newLayout picks lines if the job is text from mapper to reducer, and pairs for any other.
-func newLayout(job *plan.Job) layout {
+func newLayout(planned *plan.Job) layout {
 	isText := func(c protocol.Config) bool { return c.Kind == protocol.Text && !c.IgnoreKey }
-	format := lineFormat{job.Reducer.In.Separator, job.Reducer.In.BareKeys}
-	fits := isText(job.Reducer.In)
-	if job.Reducer.Stages == nil {
-		format = lineFormat{job.Output.Separator, job.Output.BareKeys}
-		fits = job.Reducer.Builtin.Class == builtin.Identity && job.Output.Format == output.Text
+	format := lineFormat{planned.Reducer.In.Separator, planned.Reducer.In.BareKeys}
+	fits := isText(planned.Reducer.In)
+	if planned.Reducer.Stages == nil {
+		format = lineFormat{planned.Output.Separator, planned.Output.BareKeys}
+		fits = planned.Reducer.Builtin.Class == builtin.Identity && planned.Output.Format == output.Text
 	}
-	if c := job.Combiner; c != nil {
+	if c := planned.Combiner; c != nil {
 		fits = fits && c.Stages != nil && isText(c.In) && isText(c.Out) && format == lineFormat{c.In.Separator, c.In.BareKeys}
 	}
-	if fits && job.Mapper.Stages != nil && isText(job.Mapper.Out) && job.ShuffleSeed == nil {
-		return &lineLayout{format: format, order: job.Order, keyFields: job.Mapper.Out}
+	if fits && planned.Mapper.Stages != nil && isText(planned.Mapper.Out) && planned.ShuffleSeed == nil {
+		return &lineLayout{format: format, order: planned.Order, keyFields: planned.Mapper.Out}
 	}
-	return &pairLayout{order: job.Order, seed: job.ShuffleSeed}
+	return &pairLayout{order: planned.Order, seed: planned.ShuffleSeed}
 }
 
 // keyOrder returns what appends the bytes by which a comparator sorts a key, for use on one goroutine.

@@ -11,6 +11,7 @@ import (
 	"github.com/gostream/gostream/internal/format/lines"
 	"github.com/gostream/gostream/internal/format/protocol"
 	"github.com/gostream/gostream/internal/format/writable"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/shuffle"
 	"github.com/gostream/gostream/internal/shuffle/keyfield"
 	"github.com/gostream/gostream/internal/task/process"
@@ -29,8 +30,8 @@ var errOnlyCommands = errors.New("a built-in class was given the lines that are 
 
 func (l *lineLayout) boundaries(samples []shuffle.Sample) []shuffle.Sample { return samples }
 
-func (l *lineLayout) heavyKeys(groups []extsort.Group) []HeavyKey {
-	var keys []HeavyKey
+func (l *lineLayout) heavyKeys(groups []extsort.Group) []job.HeavyKey {
+	var keys []job.HeavyKey
 	for _, g := range groups {
 		if l.order != nil {
 			fields := 1
@@ -41,7 +42,7 @@ func (l *lineLayout) heavyKeys(groups []extsort.Group) []HeavyKey {
 			g.Bytes += g.Records * int64(len(line)-len(g.Value)-len(g.Key))
 			g.Key, _ = lines.Cut(line, []byte(l.format.separator), fields)
 		}
-		keys = append(keys, HeavyKey{string(g.Key), g.Records, g.Bytes})
+		keys = append(keys, job.HeavyKey{Key: string(g.Key), Records: g.Records, Bytes: g.Bytes})
 	}
 	return keys
 }

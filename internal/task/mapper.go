@@ -4,27 +4,27 @@ import (
 	"context"
 	"errors"
 
-	"github.com/gostream/gostream/internal/counters"
 	"github.com/gostream/gostream/internal/extsort"
 	"github.com/gostream/gostream/internal/format/writable"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/shuffle"
 	"github.com/gostream/gostream/internal/shuffle/partition"
 )
 
 func (a *attempt) runMap(ctx context.Context) (err error) {
-	job := a.job
+	planned := a.job
 	a.result.Stats.InputBytes = a.spec.Split.Length()
 	a.monitor.total.Store(a.spec.Split.Length())
 	split := &splitSource{attempt: a}
 	defer split.report()
-	if job.Reduces == 0 {
-		return a.writePart(counters.MapOutputRecords, func(part *partSink) error {
+	if planned.Reduces == 0 {
+		return a.writePart(job.MapOutputRecords, func(part *partSink) error {
 			return split.mapTo(ctx, part)
 		})
 	}
 
 	var combine shuffle.Combine
-	if job.Combiner != nil {
+	if planned.Combiner != nil {
 		combine = a.newCombiner(ctx)
 	}
 	sorter := a.exchange.NewWriter(combine)
@@ -33,8 +33,8 @@ func (a *attempt) runMap(ctx context.Context) (err error) {
 		err = errors.Join(err, sorter.Close())
 	}()
 	var partOf func(writable.Value) int
-	if job.Reduces > 1 && job.Partition.Kind != partition.Sampled {
-		partOf = partition.New(job.Partition, job.Reduces, keyOrder(job.Order))
+	if planned.Reduces > 1 && planned.Partition.Kind != partition.Sampled {
+		partOf = partition.New(planned.Partition, planned.Reduces, keyOrder(planned.Order))
 	}
 	mapped := a.layout.newSink(a, sorter, partOf)
 	if err := split.mapTo(ctx, mapped); err != nil {
@@ -44,10 +44,10 @@ func (a *attempt) runMap(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	a.countFramework(counters.MapOutputRecords, made.records)
-	a.countFramework(counters.MapOutputBytes, made.bytes)
-	a.countFramework(counters.CombineInputRecords, 0)
-	a.countFramework(counters.CombineOutputRecords, 0)
+	a.countFramework(job.MapOutputRecords, made.records)
+	a.countFramework(job.MapOutputBytes, made.bytes)
+	a.countFramework(job.CombineInputRecords, 0)
+	a.countFramework(job.CombineOutputRecords, 0)
 	a.result.MapOutput, err = sorter.Finish(ctx, a.spec.ID.Task, a.spec.ID.Try)
 	a.result.Samples = a.layout.boundaries(sorter.Samples)
 	return err
@@ -63,7 +63,7 @@ func (a *attempt) newCombiner(ctx context.Context) shuffle.Combine {
 				}
 				return emit(chunk)
 			})
-			a.countFramework(counters.CombineInputRecords, n)
+			a.countFramework(job.CombineInputRecords, n)
 			return err
 		})
 		combined := a.layout.newSink(a, out, nil)
@@ -71,7 +71,7 @@ func (a *attempt) newCombiner(ctx context.Context) shuffle.Combine {
 			return err
 		}
 		made, err := combined.finish()
-		a.countFramework(counters.CombineOutputRecords, made.records)
+		a.countFramework(job.CombineOutputRecords, made.records)
 		return err
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/gostream/gostream/internal/counters"
+	"github.com/gostream/gostream/internal/job"
 )
 
 const (
@@ -21,7 +21,7 @@ const (
 type Progress struct {
 	Done, Total int64        // bytes of its input
 	Status      string       // from the last reporter:status: line
-	Counters    counters.Set // from its reporter:counter: lines
+	Counters    job.Counters // from its reporter:counter: lines
 }
 
 // Monitor shows one attempt to its owner while it runs.

@@ -11,6 +11,7 @@ import (
 	"github.com/gostream/gostream/internal/extsort"
 	"github.com/gostream/gostream/internal/format/protocol"
 	"github.com/gostream/gostream/internal/format/writable"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/shuffle"
 	"github.com/gostream/gostream/internal/shuffle/keyfield"
 	"github.com/gostream/gostream/internal/task/process"
@@ -54,17 +55,17 @@ func (l *pairLayout) boundaries(samples []shuffle.Sample) []shuffle.Sample {
 	return samples
 }
 
-func (l *pairLayout) heavyKeys(groups []extsort.Group) []HeavyKey {
+func (l *pairLayout) heavyKeys(groups []extsort.Group) []job.HeavyKey {
 	if l.seed != nil {
 		return nil // the merge saw each record as a group
 	}
-	var keys []HeavyKey
+	var keys []job.HeavyKey
 	for _, g := range groups {
 		key, _ := decodePair(g.Key, g.Value)
 		if _, err := writable.Parse(key.Type, key.AppendSerialized(nil)); err != nil {
 			key.Type = writable.Bytes
 		}
-		keys = append(keys, HeavyKey{string(key.AppendText(nil)), g.Records, g.Bytes})
+		keys = append(keys, job.HeavyKey{Key: string(key.AppendText(nil)), Records: g.Records, Bytes: g.Bytes})
 	}
 	return keys
 }

@@ -3,11 +3,11 @@ package task
 import (
 	"io"
 
-	"github.com/gostream/gostream/internal/counters"
 	"github.com/gostream/gostream/internal/format/lines"
 	"github.com/gostream/gostream/internal/format/output"
 	"github.com/gostream/gostream/internal/format/protocol"
 	"github.com/gostream/gostream/internal/format/writable"
+	"github.com/gostream/gostream/internal/job"
 )
 
 // partSink writes records to the attempt's part of the output.
@@ -38,7 +38,7 @@ func (a *attempt) writePart(counter string, fill func(*partSink) error) (err err
 		err = part.writer.Close()
 	}
 	a.countFramework(counter, part.records)
-	a.count(counters.FileOutput, counters.BytesWritten, part.bytes)
+	a.count(job.FileOutputGroup, job.BytesWritten, part.bytes)
 	return err
 }
 

@@ -6,9 +6,9 @@ import (
 	"io"
 	"sync"
 
-	"github.com/gostream/gostream/internal/counters"
 	"github.com/gostream/gostream/internal/extsort"
 	"github.com/gostream/gostream/internal/format/protocol"
+	"github.com/gostream/gostream/internal/job"
 )
 
 func (a *attempt) runReduce(ctx context.Context) (err error) {
@@ -39,15 +39,15 @@ func (a *attempt) runReduce(ctx context.Context) (err error) {
 		}
 		return err
 	})
-	err = a.writePart(counters.ReduceOutputRecords, func(part *partSink) error {
+	err = a.writePart(job.ReduceOutputRecords, func(part *partSink) error {
 		if lines, ok := from.(*lineSource); ok && a.job.Reducer.Stages == nil {
 			defer func() { part.records = merged.Records }()
 			return lines.pour(ctx, part.lines.WriteLines)
 		}
 		return a.runStep(ctx, reducerStep, &a.job.Reducer, from, reducerSink{part, known})
 	})
-	a.countFramework(counters.ReduceInputRecords, merged.Records)
-	a.countFramework(counters.ReduceInputGroups, from.groups(merged))
+	a.countFramework(job.ReduceInputRecords, merged.Records)
+	a.countFramework(job.ReduceInputGroups, from.groups(merged))
 	a.result.Stats.InputBytes = merged.Bytes
 	a.result.Stats.HeavyKeys = a.layout.heavyKeys(merged.Heaviest)
 	return err

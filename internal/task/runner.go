@@ -14,7 +14,7 @@ import (
 	"github.com/gostream/gostream/internal/extsort"
 	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/fsys/scratch"
-	"github.com/gostream/gostream/internal/ids"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
 	"github.com/gostream/gostream/internal/shuffle"
 	"github.com/gostream/gostream/internal/shuffle/partition"
@@ -53,17 +53,17 @@ type Runner struct {
 }
 
 // NewRunner fetches what the job ships. The caller closes the Runner when no attempt is running.
-func NewRunner(ctx context.Context, job *plan.Job, o Options) (*Runner, error) {
+func NewRunner(ctx context.Context, planned *plan.Job, o Options) (*Runner, error) {
 	o.Slots = max(o.Slots, 1)
-	r := &Runner{job: job, options: o}
+	r := &Runner{job: planned, options: o}
 	r.host, _ = os.Hostname()
 	r.takeOwnUsage()
-	for _, kind := range []ids.Kind{ids.Map, ids.Reduce} {
-		r.environment[kind] = newEnvironment(job, r.phase(kind))
+	for _, kind := range []job.TaskKind{job.Map, job.Reduce} {
+		r.environment[kind] = newEnvironment(planned, r.phase(kind))
 	}
 	var err error
-	if job.Isolate {
-		if r.cache, err = job.Localize(ctx, o.FS, filepath.Join(o.Scratch[0], "shipped")); err != nil {
+	if planned.Isolate {
+		if r.cache, err = planned.Localize(ctx, o.FS, filepath.Join(o.Scratch[0], "shipped")); err != nil {
 			if scratch.IsFull(err) {
 				err = scratch.Explain(err)
 			}
@@ -74,10 +74,10 @@ func NewRunner(ctx context.Context, job *plan.Job, o Options) (*Runner, error) {
 		return nil, err
 	}
 	config := shuffle.Config{
-		Parts: job.Reduces, Sampled: job.Partition.Kind == partition.Sampled, Combining: job.Combiner != nil,
-		Retried: job.Reduce.MaxAttempts > 1 || job.Reduce.Speculative,
-		Slots:   o.Slots, Workers: runtime.GOMAXPROCS(0), Memory: cmp.Or(job.MemoryBytes, o.MemoryBytes),
-		Dirs: o.Scratch, Codec: job.SpillCodec, PackAll: job.PackSpills, FS: o.FS, Staging: o.Staging,
+		Parts: planned.Reduces, Sampled: planned.Partition.Kind == partition.Sampled, Combining: planned.Combiner != nil,
+		Retried: planned.Reduce.MaxAttempts > 1 || planned.Reduce.Speculative,
+		Slots:   o.Slots, Workers: runtime.GOMAXPROCS(0), Memory: cmp.Or(planned.MemoryBytes, o.MemoryBytes),
+		Dirs: o.Scratch, Codec: planned.SpillCodec, PackAll: planned.PackSpills, FS: o.FS, Staging: o.Staging,
 	}
 	if config.Memory == 0 {
 		config.Memory = machineMemory() / 4
@@ -86,8 +86,8 @@ func NewRunner(ctx context.Context, job *plan.Job, o Options) (*Runner, error) {
 		config.CreateSpill = maker.CreateSpill
 	}
 	r.exchange = shuffle.New(config)
-	if job.Reduces > 0 {
-		r.layout = newLayout(job)
+	if planned.Reduces > 0 {
+		r.layout = newLayout(planned)
 	}
 	return r, nil
 }
@@ -98,8 +98,8 @@ func (r *Runner) Close() error {
 	return r.exchange.Close()
 }
 
-func (r *Runner) phase(kind ids.Kind) *plan.Phase {
-	if kind == ids.Map {
+func (r *Runner) phase(kind job.TaskKind) *plan.Phase {
+	if kind == job.Map {
 		return &r.job.Map
 	}
 	return &r.job.Reduce
@@ -128,7 +128,7 @@ func (r *Runner) Run(ctx context.Context, spec Spec, monitor *Monitor) (Result, 
 func (a *attempt) run(ctx context.Context) (err error) {
 	order := -1
 	switch {
-	case a.spec.ID.Kind == ids.Reduce:
+	case a.spec.ID.Kind == job.Reduce:
 		order = a.spec.ID.Task
 	case a.job.Reduces == 0:
 		order = a.spec.Split.Order
@@ -145,7 +145,7 @@ func (a *attempt) run(ctx context.Context) (err error) {
 		return err
 	}
 	work := a.runMap
-	if a.spec.ID.Kind == ids.Reduce {
+	if a.spec.ID.Kind == job.Reduce {
 		work = a.runReduce
 	}
 	if err := cmp.Or(work(ctx), context.Cause(ctx)); err != nil {

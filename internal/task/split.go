@@ -8,10 +8,10 @@ import (
 	"io"
 
 	"github.com/gostream/gostream/internal/builtin"
-	"github.com/gostream/gostream/internal/counters"
 	"github.com/gostream/gostream/internal/format/input"
 	"github.com/gostream/gostream/internal/format/lines"
 	"github.com/gostream/gostream/internal/format/protocol"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/task/process"
 )
 
@@ -40,10 +40,10 @@ func (s *splitSource) SkippedLine()         { s.skipped++ }
 func (s *splitSource) Warn(message string)  { s.monitor.warn(message) }
 
 func (s *splitSource) report() {
-	s.countFramework(counters.MapInputRecords, s.records)
-	s.count(counters.FileInput, counters.BytesRead, s.spec.Split.Length())
+	s.countFramework(job.MapInputRecords, s.records)
+	s.count(job.FileInputGroup, job.BytesRead, s.spec.Split.Length())
 	if s.skipped > 0 {
-		s.countFramework(counters.SkippedLongLines, s.skipped)
+		s.countFramework(job.SkippedLongLines, s.skipped)
 		s.Warn(fmt.Sprintf("skipped %d lines of %s that reach mapreduce.input.linerecordreader.line.maxlength", s.skipped, s.spec.Split.Pieces[0].Path))
 	}
 }

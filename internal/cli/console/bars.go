@@ -14,7 +14,7 @@ import (
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
 
-	"github.com/gostream/gostream/internal/counters"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/stream"
 )
 
@@ -35,8 +35,8 @@ type bars struct {
 }
 
 // NewBars returns a Display for a terminal.
-func NewBars(terminal io.Writer, job Job, palette Palette) Display {
-	return &bars{plain: plain{out: terminal, job: job, Palette: palette}, terminal: terminal}
+func NewBars(terminal io.Writer, j Job, palette Palette) Display {
+	return &bars{plain: plain{out: terminal, job: j, Palette: palette}, terminal: terminal}
 }
 
 func (b *bars) Event(e stream.Event) {
@@ -94,19 +94,19 @@ func (b *bars) Ended(s stream.Status) {
 }
 
 func (b *bars) summary(s stream.Status) string {
-	framework := s.Counters[counters.Framework]
+	framework := s.Counters[job.FrameworkGroup]
 	row := func(name string, p stream.Progress, in, out string) string {
 		return fmt.Sprintf("  %-7s%s, %s, %s in, %s out", name, count(int64(p.Tasks), "task"), size(p.TotalBytes),
 			count(framework[in], "record"), humanize.Comma(framework[out]))
 	}
-	lines := []string{row("map", s.Map, counters.MapInputRecords, counters.MapOutputRecords)}
+	lines := []string{row("map", s.Map, job.MapInputRecords, job.MapOutputRecords)}
 	if s.Reduce.Tasks > 0 {
-		lines = append(lines, row("reduce", s.Reduce, counters.ReduceInputRecords, counters.ReduceOutputRecords))
+		lines = append(lines, row("reduce", s.Reduce, job.ReduceInputRecords, job.ReduceOutputRecords))
 	}
-	lines = append(lines, fmt.Sprintf("  %-7s%s, %s", "output", b.job.Output, size(s.Counters[counters.FileOutput][counters.BytesWritten])))
+	lines = append(lines, fmt.Sprintf("  %-7s%s, %s", "output", b.job.Output, size(s.Counters[job.FileOutputGroup][job.BytesWritten])))
 	for _, group := range slices.Sorted(maps.Keys(s.Counters)) {
 		values := s.Counters[group]
-		if (counters.Set{group: values}).UserCount() == 0 {
+		if (job.Counters{group: values}).UserCount() == 0 {
 			continue
 		}
 		for _, name := range slices.Sorted(maps.Keys(values)) {

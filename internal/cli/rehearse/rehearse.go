@@ -5,10 +5,10 @@ import (
 	"context"
 	"io"
 
-	"github.com/gostream/gostream/internal/coordinator"
 	"github.com/gostream/gostream/internal/format/input"
 	"github.com/gostream/gostream/internal/fsys/mount"
 	"github.com/gostream/gostream/internal/plan"
+	"github.com/gostream/gostream/internal/schedule"
 )
 
 // Describe lists the job's input and writes its plan.
@@ -22,5 +22,5 @@ func Describe(ctx context.Context, job *plan.Job, w io.Writer) error {
 		return plan.LaunchError(err)
 	}
 	defer source.Close()
-	return job.Describe(w, coordinator.TaskOrder(job, source.Listed()))
+	return job.Describe(w, schedule.TaskOrder(job, source.Listed()))
 }

@@ -11,15 +11,15 @@ import (
 	"strings"
 
 	"github.com/gostream/gostream/internal/commit"
-	"github.com/gostream/gostream/internal/coordinator"
 	"github.com/gostream/gostream/internal/format/codec"
 	"github.com/gostream/gostream/internal/format/input"
 	"github.com/gostream/gostream/internal/format/output"
 	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/fsys/mount"
 	"github.com/gostream/gostream/internal/fsys/scratch"
-	"github.com/gostream/gostream/internal/ids"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
+	"github.com/gostream/gostream/internal/schedule"
 	"github.com/gostream/gostream/internal/shuffle"
 	"github.com/gostream/gostream/internal/shuffle/partition"
 	"github.com/gostream/gostream/internal/task"
@@ -39,7 +39,7 @@ func Replay(ctx context.Context, planned *plan.Job, name string, streams Streams
 	if err != nil {
 		return err
 	}
-	if target.Kind == ids.Reduce && target.Task >= planned.Reduces {
+	if target.Kind == job.Reduce && target.Task >= planned.Reduces {
 		return noSuchTask(target, planned.Reduces)
 	}
 	files := mount.New(planned.Files)
@@ -57,57 +57,57 @@ func Replay(ctx context.Context, planned *plan.Job, name string, streams Streams
 
 	out := commit.ToStream(files, streams.Stdout, fsys.Local(space.Dirs()[0]), true)
 	defer out.Abort(ctx) // What the task wrote has gone straight through.
-	job := forReplay(*planned, target)
-	runner, err := task.NewRunner(ctx, job, task.Options{FS: files, Output: firstInLine{out}, Scratch: space.Dirs()})
+	planned = forReplay(*planned, target)
+	runner, err := task.NewRunner(ctx, planned, task.Options{FS: files, Output: firstInLine{out}, Scratch: space.Dirs()})
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, runner.Close()) }()
-	r := replay{job: job, target: target, runner: runner, stderr: streams.Stderr, source: source}
-	r.listed = coordinator.TaskOrder(planned, source.Listed())
-	if target.Kind == ids.Map {
+	r := replay{job: planned, target: target, runner: runner, stderr: streams.Stderr, source: source}
+	r.listed = schedule.TaskOrder(planned, source.Listed())
+	if target.Kind == job.Map {
 		return r.runMap(ctx)
 	}
 	return r.runReduce(ctx)
 }
 
-func parseTask(name string) (ids.Attempt, error) {
+func parseTask(name string) (job.AttemptID, error) {
 	word, digits, _ := strings.Cut(name, ":")
 	number, err := strconv.Atoi(digits)
-	for _, kind := range []ids.Kind{ids.Map, ids.Reduce} {
+	for _, kind := range []job.TaskKind{job.Map, job.Reduce} {
 		if word == kind.String() && err == nil && number >= 0 {
-			return ids.Attempt{Job: ids.NewJob(), Kind: kind, Task: number}, nil
+			return job.AttemptID{Job: job.NewID(), Kind: kind, Task: number}, nil
 		}
 	}
-	return ids.Attempt{}, fmt.Errorf("-replay %s: name a task as map:N or reduce:N, counting from 0", name)
+	return job.AttemptID{}, fmt.Errorf("-replay %s: name a task as map:N or reduce:N, counting from 0", name)
 }
 
-func noSuchTask(target ids.Attempt, count int) error {
+func noSuchTask(target job.AttemptID, count int) error {
 	return fmt.Errorf("-replay: there is no %s task %d, as the job has %d and they count from 0", target.Kind, target.Task, count)
 }
 
-func forReplay(job plan.Job, target ids.Attempt) *plan.Job {
-	job.ID, job.Commit = target.Job, commit.Config{Stdout: true}
-	if job.Output.Format != output.Text {
-		job.Output = output.Config{Separator: "\t"}
+func forReplay(planned plan.Job, target job.AttemptID) *plan.Job {
+	planned.ID, planned.Commit = target.Job, commit.Config{Stdout: true}
+	if planned.Output.Format != output.Text {
+		planned.Output = output.Config{Separator: "\t"}
 	}
-	job.Output.Codec = codec.None
-	if target.Kind == ids.Map && job.Combiner == nil { // A combiner runs only in the sort.
-		job.Reduces = 0
+	planned.Output.Codec = codec.None
+	if target.Kind == job.Map && planned.Combiner == nil { // A combiner runs only in the sort.
+		planned.Reduces = 0
 	}
-	return &job
+	return &planned
 }
 
 // firstInLine lets a task write to standard output without waiting for those before it.
 type firstInLine struct{ commit.Attempts }
 
-func (f firstInLine) Open(ctx context.Context, id ids.Attempt, order int) (commit.Attempt, error) {
+func (f firstInLine) Open(ctx context.Context, id job.AttemptID, order int) (commit.Attempt, error) {
 	return f.Attempts.Open(ctx, id, min(order, 0))
 }
 
 type replay struct {
 	job    *plan.Job
-	target ids.Attempt
+	target job.AttemptID
 	runner *task.Runner
 	stderr io.Writer
 	source *input.Source
@@ -123,7 +123,7 @@ func (r *replay) eachMap(ctx context.Context, visit func(task.Spec) (more bool, 
 		} else if err != nil {
 			return n, err
 		}
-		spec := task.Spec{ID: ids.Attempt{Job: r.job.ID, Kind: ids.Map, Task: n}, Split: split}
+		spec := task.Spec{ID: job.AttemptID{Job: r.job.ID, Kind: job.Map, Task: n}, Split: split}
 		if n < len(r.listed) {
 			spec.Split = r.listed[n]
 		}

@@ -13,9 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gostream/gostream/internal/counters"
 	"github.com/gostream/gostream/internal/engine"
-	"github.com/gostream/gostream/internal/status"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/testkit/enginetest"
 )
 
@@ -32,9 +31,9 @@ func TestSuite(t *testing.T) {
 	enginetest.Run(t, newFakeCluster().target(t))
 }
 
-func checkOutput(s *enginetest.Site, end status.Job, rows []string) {
+func checkOutput(s *enginetest.Site, end job.Status, rows []string) {
 	s.Helper()
-	out, records := s.Files("out"), end.Counters[counters.Framework][counters.MapInputRecords]
+	out, records := s.Files("out"), end.Counters[job.FrameworkGroup][job.MapInputRecords]
 	if len(out) != 2 || out["part-00000"] != enginetest.Sorted(rows) || records != int64(len(rows)) {
 		s.Errorf("%d files, a part of %d bytes, %d input records", len(out), len(out["part-00000"]), records)
 	}
@@ -43,25 +42,25 @@ func checkOutput(s *enginetest.Site, end status.Job, rows []string) {
 func TestPreemptedWorkerCostsNoAttempt(t *testing.T) {
 	s, c := newSite(t)
 	rows := s.WriteRows(2)
-	job := s.Start(properties{enginetest.Mapper: s.Gated("cat"), "mapreduce.map.maxattempts": "1"}, "")
-	job.AwaitVisits(2)
-	c.with(job.ID(), func(j *fakeJob) { j.allocation.Stop("a1") })
-	job.AwaitVisits(3)
+	j := s.Start(properties{enginetest.Mapper: s.Gated("cat"), "mapreduce.map.maxattempts": "1"}, "")
+	j.AwaitVisits(2)
+	c.with(j.ID(), func(fake *fakeJob) { fake.allocation.Stop("a1") })
+	j.AwaitVisits(3)
 	s.OpenGate()
-	checkOutput(s, job.Wait(status.Succeeded), rows)
+	checkOutput(s, j.Wait(job.Succeeded), rows)
 }
 
 func TestSecondCoordinatorStartsAgain(t *testing.T) {
 	s, c := newSite(t)
 	rows := s.WriteRows(2)
-	job := s.Start(properties{enginetest.Reducer: s.Gated("cat")}, "")
-	job.AwaitVisits(1)
-	c.with(job.ID(), func(j *fakeJob) { j.terminate() })
-	job.AwaitVisits(2)
+	j := s.Start(properties{enginetest.Reducer: s.Gated("cat")}, "")
+	j.AwaitVisits(1)
+	c.with(j.ID(), func(fake *fakeJob) { fake.terminate() })
+	j.AwaitVisits(2)
 	s.OpenGate()
-	end := job.Wait(status.Succeeded)
+	end := j.Wait(job.Succeeded)
 	checkOutput(s, end, rows)
-	if end.Attempts[0].ID.Try != 1000 || !job.Told(status.Notice, "start again") {
+	if end.Attempts[0].ID.Try != 1000 || !j.Told(job.Notice, "start again") {
 		t.Errorf("the second coordinator began with %v", end.Attempts[0].ID)
 	}
 }
@@ -69,21 +68,21 @@ func TestSecondCoordinatorStartsAgain(t *testing.T) {
 func TestCoordinatorThatDiesAfterTheCommitHasSucceeded(t *testing.T) {
 	s, c := newSite(t)
 	rows := s.WriteRows(1)
-	job := s.Start(properties{enginetest.Mapper: s.Gated("cat")}, "")
-	job.AwaitVisits(1)
-	s.Must(job.Close())
-	c.with(job.ID(), func(j *fakeJob) {
-		j.finish = func() error {
-			return errors.Join(errors.New("died"), os.Remove(filepath.Join(s.Dir, "home/history", job.ID())))
+	j := s.Start(properties{enginetest.Mapper: s.Gated("cat")}, "")
+	j.AwaitVisits(1)
+	s.Must(j.Close())
+	c.with(j.ID(), func(fake *fakeJob) {
+		fake.finish = func() error {
+			return errors.Join(errors.New("died"), os.Remove(filepath.Join(s.Dir, "home/history", j.ID())))
 		}
 	})
 	s.OpenGate()
 	s.Await("the second coordinator", func() bool {
-		report, _ := c.Report(t.Context(), job.ID())
+		report, _ := c.Report(t.Context(), j.ID())
 		return report.State.Ended()
 	})
-	job.Reattach()
-	checkOutput(s, job.Wait(status.Succeeded), rows)
+	j.Reattach()
+	checkOutput(s, j.Wait(job.Succeeded), rows)
 	if visits := strings.Count(s.Read("visits"), "\n"); visits != 1 {
 		t.Errorf("the map ran %d times", visits)
 	}
@@ -92,12 +91,12 @@ func TestCoordinatorThatDiesAfterTheCommitHasSucceeded(t *testing.T) {
 func TestClientCleansUpAfterTheLastCoordinator(t *testing.T) {
 	s, c := newSite(t)
 	s.WriteRows(1)
-	job := s.Start(properties{enginetest.Mapper: s.Gated("cat")}, "")
+	j := s.Start(properties{enginetest.Mapper: s.Gated("cat")}, "")
 	for visits := 1; visits <= 2; visits++ {
-		job.AwaitVisits(visits)
-		c.with(job.ID(), func(j *fakeJob) { j.terminate() })
+		j.AwaitVisits(visits)
+		c.with(j.ID(), func(fake *fakeJob) { fake.terminate() })
 	}
-	if end := job.Wait(status.Failed); !strings.Contains(end.Error, "coordinator") {
+	if end := j.Wait(job.Failed); !strings.Contains(end.Error, "coordinator") {
 		t.Errorf("failed with %q", end.Error)
 	}
 }
@@ -106,19 +105,19 @@ func TestWaitingJobShowsWhyAndCanBeKilled(t *testing.T) {
 	s, c := newSite(t)
 	c.held = true
 	s.WriteRows(1)
-	job := s.Start(properties{"gostream.staging.dir": "$DIR/data", "tmpfiles": "$DIR/in"}, "")
-	if now := job.Now(); now.State != status.Prep || now.Waiting != "the queue is full" || len(s.Files("data/"+job.ID()+"/shipped")) != 1 {
+	j := s.Start(properties{"gostream.staging.dir": "$DIR/data", "tmpfiles": "$DIR/in"}, "")
+	if now := j.Now(); now.State != job.Prep || now.Waiting != "the queue is full" || len(s.Files("data/"+j.ID()+"/shipped")) != 1 {
 		t.Errorf("waits as %+v, with %d files of data", now, len(s.Files("data")))
 	}
-	for _, dir := range []string{"home/.staging/" + job.ID(), "home/history", "data/" + job.ID()} {
+	for _, dir := range []string{"home/.staging/" + j.ID(), "home/history", "data/" + j.ID()} {
 		if info, err := os.Stat(filepath.Join(s.Dir, dir)); err != nil || info.Mode().Perm() != 0o700 {
 			t.Errorf("%s is not private: %v", dir, err)
 		}
 	}
-	s.Must(job.Kill(t.Context()))
-	job.Wait(status.Killed)
-	job.Reattach()
-	if job.Wait(status.Killed); len(s.Files("data")) != 0 {
+	s.Must(j.Kill(t.Context()))
+	j.Wait(job.Killed)
+	j.Reattach()
+	if j.Wait(job.Killed); len(s.Files("data")) != 0 {
 		t.Error("staged data is left")
 	}
 }
@@ -133,7 +132,7 @@ func TestSubmissionCleansUpAfterAJobThatNobodyWatched(t *testing.T) {
 	s.Must(c.Kill(t.Context(), killed.ID()))
 
 	c.held = false
-	s.Start(nil, "").Wait(status.Succeeded)
+	s.Start(nil, "").Wait(job.Succeeded)
 	s.CheckNotStaged(killed.Plan)
 	if s.Files("home/.staging/"+waiting.ID()) == nil || s.Files("other") == nil {
 		t.Error("a job that still waits lost its files")
@@ -144,7 +143,7 @@ func TestJobFailsIfNoWorkerCanStart(t *testing.T) {
 	s, _ := newSite(t)
 	s.WriteRows(1)
 	s.Write("tools.zip", "not a zip file")
-	if end := s.Start(properties{"tmparchives": "$DIR/tools.zip"}, "").Wait(status.Failed); !strings.Contains(end.Error, "tools.zip") {
+	if end := s.Start(properties{"tmparchives": "$DIR/tools.zip"}, "").Wait(job.Failed); !strings.Contains(end.Error, "tools.zip") {
 		t.Errorf("failed with %q", end.Error)
 	}
 }
@@ -184,13 +183,13 @@ func TestSilentWorkerIsReplaced(t *testing.T) {
 		return relay.Addr().String()
 	}
 	rows := s.WriteRows(1)
-	job := s.Start(properties{enginetest.Mapper: s.Gated("cat"), "gostream.cluster.heartbeat.timeout.ms": "3000"}, "")
-	job.AwaitVisits(1)
+	j := s.Start(properties{enginetest.Mapper: s.Gated("cat"), "gostream.cluster.heartbeat.timeout.ms": "3000"}, "")
+	j.AwaitVisits(1)
 	mute.Store(true)
-	job.AwaitVisits(2)
+	j.AwaitVisits(2)
 	s.OpenGate()
-	checkOutput(s, job.Wait(status.Succeeded), rows)
-	if !job.Told(status.Notice, "Lost a worker on a") {
+	checkOutput(s, j.Wait(job.Succeeded), rows)
+	if !j.Told(job.Notice, "Lost a worker on a") {
 		t.Error("the loss was not told")
 	}
 }
@@ -198,9 +197,9 @@ func TestSilentWorkerIsReplaced(t *testing.T) {
 func TestFloodOfStandardErrorIsCutShort(t *testing.T) {
 	s, _ := newSite(t)
 	s.WriteRows(1)
-	job := s.Start(properties{enginetest.Mapper: "sh -c 'seq 20000 >&2'"}, "")
-	job.Wait(status.Succeeded)
-	if !job.Told(status.Stderr, "10000") || job.Told(status.Stderr, "10001") || !job.Told(status.Warning, "not passed on") {
+	j := s.Start(properties{enginetest.Mapper: "sh -c 'seq 20000 >&2'"}, "")
+	j.Wait(job.Succeeded)
+	if !j.Told(job.Stderr, "10000") || j.Told(job.Stderr, "10001") || !j.Told(job.Warning, "not passed on") {
 		t.Error("the lines did not stop at 10000 with a warning")
 	}
 }
@@ -275,7 +274,7 @@ func TestSubmissionTidiesOnlyOurOwnOldFiles(t *testing.T) {
 		path := filepath.Join(s.Dir, "home", name)
 		s.Must(errors.Join(os.Chtimes(path, longAgo, longAgo), os.Chtimes(filepath.Dir(path), longAgo, longAgo)))
 	}
-	s.Start(nil, "").Wait(status.Succeeded)
+	s.Start(nil, "").Wait(job.Succeeded)
 	for name, want := range kept {
 		if got := s.Read("home/"+name) != ""; got != want {
 			t.Errorf("%s: kept is %v", name, got)

@@ -11,9 +11,9 @@ import (
 
 	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/fsys/mount"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
 	"github.com/gostream/gostream/internal/schedule"
-	"github.com/gostream/gostream/internal/status"
 )
 
 // ErrUnknownJob means that the cluster has no record of a job.
@@ -76,11 +76,11 @@ type Client interface {
 	// Submit has the cluster start the coordinator.
 	Submit(ctx context.Context, launch Launch) error
 	// Report returns what the cluster itself knows of a job, with its diagnostics as Error, or ErrUnknownJob.
-	Report(ctx context.Context, jobID string) (status.Job, error)
+	Report(ctx context.Context, jobID string) (job.Status, error)
 	// Kill ends a job by force, and returns when it has ended.
 	Kill(ctx context.Context, jobID string) error
 	// List reports on gostream's jobs.
-	List(ctx context.Context) ([]status.Job, error)
+	List(ctx context.Context) ([]job.Status, error)
 	Close() error
 }
 
@@ -95,7 +95,7 @@ type Allocation interface {
 	// Events is read until Finish or Close is called.
 	Events() <-chan WorkerEvent
 	// Finish stops all workers, and tells the cluster how the job ended.
-	Finish(ctx context.Context, job status.Job) error
+	Finish(ctx context.Context, status job.Status) error
 	// Close ends the Allocation's goroutines. If Finish was not called, the cluster may start another coordinator.
 	Close() error
 }

@@ -12,10 +12,9 @@ import (
 
 	"github.com/gostream/gostream/internal/engine"
 	"github.com/gostream/gostream/internal/engine/cluster"
-	"github.com/gostream/gostream/internal/ids"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
 	"github.com/gostream/gostream/internal/schedule"
-	"github.com/gostream/gostream/internal/status"
 	"github.com/gostream/gostream/internal/testkit/enginetest"
 )
 
@@ -30,7 +29,7 @@ type fakeCluster struct {
 }
 
 type fakeJob struct {
-	report     status.Job
+	report     job.Status
 	restarts   int
 	terminate  context.CancelFunc // sends the coordinator SIGTERM
 	allocation *fakeAllocation
@@ -49,8 +48,8 @@ func (c *fakeCluster) target(t *testing.T) enginetest.Target {
 			"mapreduce.framework.name": "slurm", "gostream.slurm.dir": "$DIR/home", "gostream.cluster.binary": program.Dir + "/gostream",
 		},
 		Staging: "$DIR/home/.staging",
-		Submit: func(ctx context.Context, job *plan.Job, s engine.Streams) (engine.Handle, error) {
-			h, err := cluster.Submit(ctx, c, job, s.Stdin, s.Stdout)
+		Submit: func(ctx context.Context, planned *plan.Job, s engine.Streams) (engine.Handle, error) {
+			h, err := cluster.Submit(ctx, c, planned, s.Stdin, s.Stdout)
 			return h, plan.LaunchError(err)
 		},
 		Attach: func(ctx context.Context, site engine.Site, id string) (engine.Handle, error) {
@@ -86,47 +85,47 @@ func (c *fakeCluster) Connect(_ context.Context, site cluster.Site) (cluster.Cli
 
 func (c fakeClient) Home() string                             { return c.home }
 func (fakeClient) Close() error                               { return nil }
-func (fakeClient) NewJobID(context.Context) (string, error)   { return ids.NewJob(), nil }
-func (fakeClient) List(context.Context) ([]status.Job, error) { return nil, errors.ErrUnsupported }
+func (fakeClient) NewJobID(context.Context) (string, error)   { return job.NewID(), nil }
+func (fakeClient) List(context.Context) ([]job.Status, error) { return nil, errors.ErrUnsupported }
 
 func (c fakeClient) Submit(_ context.Context, launch cluster.Launch) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	job := &fakeJob{report: status.Job{ID: launch.Job.ID, Waiting: "the queue is full"}, terminate: func() {}}
-	c.jobs[launch.Job.ID] = job
+	j := &fakeJob{report: job.Status{ID: launch.Job.ID, Waiting: "the queue is full"}, terminate: func() {}}
+	c.jobs[launch.Job.ID] = j
 	if !c.held {
-		c.startCoordinator(job, launch)
+		c.startCoordinator(j, launch)
 	}
 	return nil
 }
 
-func (c *fakeCluster) startCoordinator(job *fakeJob, launch cluster.Launch) {
+func (c *fakeCluster) startCoordinator(j *fakeJob, launch cluster.Launch) {
 	ctx, terminate := context.WithCancel(context.Background())
-	job.terminate, job.report.State, job.report.Waiting = terminate, status.Running, ""
+	j.terminate, j.report.State, j.report.Waiting = terminate, job.Running, ""
 	go func() {
 		defer terminate()
 		err := cluster.Coordinate(ctx, cluster.CoordinatorArgs(launch.JobFile.Path)[1:], c.engineOf)
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		switch job.restarts++; {
-		case job.report.State.Ended():
-		case job.restarts == 1:
-			c.startCoordinator(job, launch)
+		switch j.restarts++; {
+		case j.report.State.Ended():
+		case j.restarts == 1:
+			c.startCoordinator(j, launch)
 		default:
-			job.report.State, job.report.Error, job.report.Finished = status.Failed, fmt.Sprint(err), time.Now()
+			j.report.State, j.report.Error, j.report.Finished = job.Failed, fmt.Sprint(err), time.Now()
 		}
 	}()
 }
 
-func (c *fakeCluster) Report(_ context.Context, id string) (report status.Job, err error) {
-	err = c.with(id, func(job *fakeJob) { report = job.report })
+func (c *fakeCluster) Report(_ context.Context, id string) (report job.Status, err error) {
+	err = c.with(id, func(j *fakeJob) { report = j.report })
 	return report, err
 }
 
 func (c *fakeCluster) Kill(_ context.Context, id string) error {
-	return c.with(id, func(job *fakeJob) {
-		if job.terminate(); !job.report.State.Ended() {
-			job.report.State = status.Killed
+	return c.with(id, func(j *fakeJob) {
+		if j.terminate(); !j.report.State.Ended() {
+			j.report.State = job.Killed
 		}
 	})
 }
@@ -153,7 +152,7 @@ func (c *fakeCluster) Join(_ context.Context, launch cluster.Launch) (cluster.Al
 	}
 	a.ctx, a.cancel = context.WithCancel(context.Background())
 	a.running.Go(func() { a.events.Deliver(a.ctx) })
-	return a, c.with(launch.Job.ID, func(job *fakeJob) { a.restarts, job.allocation = job.restarts, a })
+	return a, c.with(launch.Job.ID, func(j *fakeJob) { a.restarts, j.allocation = j.restarts, a })
 }
 
 func (a *fakeAllocation) Restarts() int                      { return a.restarts }
@@ -188,12 +187,12 @@ func (a *fakeAllocation) Stop(id string) {
 	a.stops[id]()
 }
 
-func (a *fakeAllocation) Finish(_ context.Context, end status.Job) (err error) {
-	a.cluster.with(end.ID, func(job *fakeJob) {
-		if finish := job.finish; finish != nil {
-			job.finish, err = nil, finish()
+func (a *fakeAllocation) Finish(_ context.Context, end job.Status) (err error) {
+	a.cluster.with(end.ID, func(j *fakeJob) {
+		if finish := j.finish; finish != nil {
+			j.finish, err = nil, finish()
 		} else {
-			job.report.State = end.State
+			j.report.State = end.State
 		}
 	})
 	return err

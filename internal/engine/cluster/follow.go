@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/gostream/gostream/internal/commit"
-	"github.com/gostream/gostream/internal/coordinator"
 	"github.com/gostream/gostream/internal/engine/wire"
 	"github.com/gostream/gostream/internal/fsys"
-	"github.com/gostream/gostream/internal/status"
+	"github.com/gostream/gostream/internal/job"
+	"github.com/gostream/gostream/internal/schedule"
 )
 
 const (
@@ -75,7 +75,7 @@ func (h *Handle) look(ctx context.Context) (*history, error) {
 
 	report, err := h.client.Report(ctx, h.id)
 	if errors.Is(err, ErrUnknownJob) && h.staged != nil {
-		report, err = status.Job{State: status.Failed, Error: "the cluster no longer knows the job"}, nil
+		report, err = job.Status{State: job.Failed, Error: "the cluster no longer knows the job"}, nil
 		if current == nil && !h.isKilling() && time.Since(h.staged.Submitted.Submitted) < submissionTime {
 			report = h.staged.Submitted // it is on its way
 		}
@@ -97,7 +97,7 @@ func (h *Handle) look(ctx context.Context) (*history, error) {
 		return &history{Job: end}, nil
 	}
 	if h.isKilling() {
-		end.State = status.Killed
+		end.State = job.Killed
 	}
 	if current != nil {
 		time.Sleep(lastWrites)
@@ -118,7 +118,7 @@ func (h *Handle) isKilling() bool {
 }
 
 // noteReport takes the cluster's word for a job. That it has ended is for finish to say.
-func (h *Handle) noteReport(report status.Job) {
+func (h *Handle) noteReport(report job.Status) {
 	h.update(func() {
 		if h.job = withNames(h.job, report); !report.State.Ended() {
 			h.job = withReport(h.job, report)
@@ -164,7 +164,7 @@ func (h *Handle) expect(restarts int) {
 }
 
 // addEvents logs those of the events that are new.
-func (h *Handle) addEvents(events []status.Event, first int) {
+func (h *Handle) addEvents(events []job.Event, first int) {
 	for i, e := range events {
 		if first+i >= h.nextEvent {
 			h.log.Add(e)
@@ -196,12 +196,12 @@ func (h *Handle) finish(ctx context.Context, record *history) {
 		printing := h.staged.awaitsPrinting(final.State)
 		if printing && h.stdout != nil {
 			if err := h.print(ctx); err != nil {
-				final = coordinator.Ended(final, err)
+				final = schedule.EndedBy(final, err)
 			}
 		}
 		if !printing || h.stdout != nil {
 			if err := removeStaging(ctx, h.staged); err != nil {
-				h.log.Add(status.Event{Kind: status.Warning, Text: "cannot remove the staging folder: " + err.Error()})
+				h.log.Add(job.Event{Kind: job.Warning, Text: "cannot remove the staging folder: " + err.Error()})
 			}
 		}
 	}
@@ -213,7 +213,7 @@ func (h *Handle) print(ctx context.Context) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	h.update(func() {
-		if h.hangUp = func() { cancel(coordinator.ErrKilled) }; h.killing {
+		if h.hangUp = func() { cancel(schedule.ErrKilled) }; h.killing {
 			h.hangUp()
 		}
 	})

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gostream/gostream/internal/status"
+	"github.com/gostream/gostream/internal/job"
 )
 
 // killGrace is how long a coordinator has to clean up before the cluster is told to end the job by force.
@@ -22,7 +22,7 @@ type Handle struct {
 	*session
 	id     string
 	stdout io.Writer // only in the submitter
-	log    status.Log
+	log    job.Log
 
 	stop    context.CancelCauseFunc
 	known   chan struct{} // closed once job is worth showing
@@ -36,7 +36,7 @@ type Handle struct {
 
 	mu       sync.Mutex
 	staged   *stagedJob // nil until it has been read
-	job      status.Job
+	job      job.Status
 	killing  bool
 	current  *contact // the coordinator that is being listened to, if any
 	hangUp   func()   // ends the listening or the printing
@@ -54,7 +54,7 @@ func Attach(ctx context.Context, engine Engine, site Site, id string) (*Handle, 
 		return nil, err
 	}
 	h := newHandle(s, "job"+parts[1])
-	h.job = status.Job{ID: h.id, Engine: site.Engine.String()}
+	h.job = job.Status{ID: h.id, Engine: site.Engine.String()}
 	h.start(ctx)
 	select {
 	case <-h.known:
@@ -93,7 +93,7 @@ func (h *Handle) start(ctx context.Context) {
 func (h *Handle) ID() string { return h.id }
 
 // Status returns the latest news of the job.
-func (h *Handle) Status(context.Context) (status.Job, error) {
+func (h *Handle) Status(context.Context) (job.Status, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	select {
@@ -105,7 +105,7 @@ func (h *Handle) Status(context.Context) (status.Job, error) {
 }
 
 // Watch calls each, which may be nil, for every event until the job has ended and is cleaned up.
-func (h *Handle) Watch(ctx context.Context, each func(status.Event)) error {
+func (h *Handle) Watch(ctx context.Context, each func(job.Event)) error {
 	if err := h.log.Watch(ctx, each); err != nil {
 		return err
 	}

@@ -9,11 +9,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gostream/gostream/internal/coordinator"
 	"github.com/gostream/gostream/internal/engine/wire"
-	"github.com/gostream/gostream/internal/ids"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/schedule"
-	"github.com/gostream/gostream/internal/status"
 	"github.com/gostream/gostream/internal/task"
 )
 
@@ -52,7 +50,7 @@ type member struct {
 // pool is the scheduler's Pool on a cluster. It joins what the cluster says of workers with what they say themselves.
 type pool struct {
 	allocation Allocation
-	log        *status.Log
+	log        *job.Log
 	cancelJob  context.CancelCauseFunc
 	events     *Mailbox[schedule.Event]
 	stop       func() // ends the goroutines and waits for them
@@ -66,7 +64,7 @@ type pool struct {
 	closed       bool
 }
 
-func newPool(allocation Allocation, log *status.Log, cancelJob context.CancelCauseFunc) *pool {
+func newPool(allocation Allocation, log *job.Log, cancelJob context.CancelCauseFunc) *pool {
 	ctx, cancel := context.WithCancel(context.Background())
 	p := &pool{
 		allocation: allocation, log: log, cancelJob: cancelJob, events: NewMailbox[schedule.Event](),
@@ -99,12 +97,12 @@ func (p *pool) Start(worker string, spec task.Spec) {
 		if m.hasMapOutputs {
 			spec.MapOutputs = nil
 		}
-		m.hasMapOutputs = spec.ID.Kind == ids.Reduce
+		m.hasMapOutputs = spec.ID.Kind == job.Reduce
 		m.orders.Put(wire.Order{Start: &spec})
 	})
 }
 
-func (p *pool) Kill(worker string, id ids.Attempt) {
+func (p *pool) Kill(worker string, id job.AttemptID) {
 	p.with(worker, func(m *member) { m.orders.Put(wire.Order{Kill: &id}) })
 }
 
@@ -166,7 +164,7 @@ func (p *pool) hear(e WorkerEvent) {
 	case AllocationLost:
 		p.events.Put(schedule.Broken{Err: errors.New(e.Reason)})
 	case AllocationRevoked:
-		p.cancelJob(fmt.Errorf("%w: %s", coordinator.ErrHandedOver, e.Reason))
+		p.cancelJob(fmt.Errorf("%w: %s", schedule.ErrHandedOver, e.Reason))
 	case WorkerEnded:
 		p.with(e.Worker.ID, func(m *member) { p.end(m, e.Reason, e.Blameless) })
 	case WorkerStarted:

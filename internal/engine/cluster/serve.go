@@ -11,15 +11,14 @@ import (
 	"time"
 
 	"github.com/gostream/gostream/internal/commit"
-	"github.com/gostream/gostream/internal/coordinator"
 	"github.com/gostream/gostream/internal/engine/wire"
 	"github.com/gostream/gostream/internal/engine/worker"
 	"github.com/gostream/gostream/internal/format/input"
 	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/fsys/mount"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
 	"github.com/gostream/gostream/internal/schedule"
-	"github.com/gostream/gostream/internal/status"
 )
 
 const (
@@ -93,9 +92,9 @@ func Coordinate(ctx context.Context, args []string, engineOf func(plan.Engine) E
 	s.cancel, s.log.Redact = cancel, staged.Job.Redact
 	defer context.AfterFunc(ctx, func() {
 		if node.TermEndsJob {
-			cancel(fmt.Errorf("%w by the cluster: it was cancelled, preempted or out of time", coordinator.ErrKilled))
+			cancel(fmt.Errorf("%w by the cluster: it was cancelled, preempted or out of time", schedule.ErrKilled))
 		}
-		cancel(coordinator.ErrHandedOver)
+		cancel(schedule.ErrHandedOver)
 	})()
 	return s.serve(running)
 }
@@ -107,10 +106,10 @@ type server struct {
 	allocation Allocation
 	port       *wire.Server
 	cancel     context.CancelCauseFunc
-	log        status.Log
+	log        job.Log
 
-	coordinator *coordinator.Coordinator
-	final       status.Job
+	coordinator *schedule.Coordinator
+	final       job.Status
 	ended       chan struct{} // closed once final is set and the job is cleaned up
 	clients     sync.RWMutex  // read-locked for each client that is being served
 }
@@ -148,7 +147,7 @@ func (s *server) serve(ctx context.Context) error {
 	defer time.AfterFunc(farewell, stopServing).Stop()
 	s.clients.Lock() // waits for the clients
 	defer s.clients.Unlock()
-	if record.Job.State != status.Succeeded {
+	if record.Job.State != job.Succeeded {
 		err = errors.Join(errors.New(record.Job.Error), err)
 	}
 	return err
@@ -156,14 +155,14 @@ func (s *server) serve(ctx context.Context) error {
 
 // run takes the job to its end. It fails only if the end is left to another coordinator.
 func (s *server) run(ctx context.Context, open func(*pool)) (*history, error) {
-	job, restarts := s.staged.Job, s.allocation.Restarts()
-	if record, err := readGob[history](ctx, s.files, s.staged.Home.history(job.ID)); record != nil || err != nil {
+	planned, restarts := s.staged.Job, s.allocation.Restarts()
+	if record, err := readGob[history](ctx, s.files, s.staged.Home.history(planned.ID)); record != nil || err != nil {
 		return record, err
 	}
 	output, committed, err := takeOverOutput(ctx, s.files, s.staged)
 	switch {
 	case errors.Is(err, commit.ErrNotOurs):
-		return s.history(coordinator.Ended(s.staged.Submitted, err)), nil
+		return s.history(schedule.EndedBy(s.staged.Submitted, err)), nil
 	case committed != nil || err != nil:
 		return committed, err
 	}
@@ -174,8 +173,8 @@ func (s *server) run(ctx context.Context, open func(*pool)) (*history, error) {
 	if restarts > 0 {
 		s.log.Noticef("The job's coordinator was lost, so its tasks start again")
 	}
-	s.coordinator = coordinator.New(s.staged.Submitted, schedule.Config{
-		Job: job, Splits: *splits, Output: announcedCommit{output, s}, Log: &s.log,
+	s.coordinator = schedule.NewCoordinator(s.staged.Submitted, schedule.Config{
+		Job: planned, Splits: *splits, Output: announcedCommit{output, s}, Log: &s.log,
 		Elastic: true, FirstTry: restarts * triesPerCoordinator,
 	})
 	workers := newPool(s.allocation, &s.log, s.cancel)
@@ -184,13 +183,13 @@ func (s *server) run(ctx context.Context, open func(*pool)) (*history, error) {
 	if err := writeGob(ctx, s.files, s.staged.control().Join(addressName), contact{s.port.Address(), restarts}); err != nil {
 		s.cancel(cmp.Or(context.Cause(ctx), err))
 	}
-	if err = s.coordinator.Run(ctx, workers); errors.Is(err, coordinator.ErrHandedOver) {
+	if err = s.coordinator.Run(ctx, workers); errors.Is(err, schedule.ErrHandedOver) {
 		return nil, err
 	}
 	return s.history(s.coordinator.Outcome(err)), nil
 }
 
-func (s *server) history(final status.Job) *history {
+func (s *server) history(final job.Status) *history {
 	events, first := s.log.Kept()
 	return &history{Job: final, Events: events, FirstEvent: first, Restarts: s.allocation.Restarts()}
 }
@@ -220,7 +219,7 @@ func (s *server) serveClient(ctx context.Context, conn *wire.Conn, hello wire.He
 	s.clients.RLock()
 	defer s.clients.RUnlock()
 	if hello.Kill {
-		s.cancel(coordinator.ErrKilled)
+		s.cancel(schedule.ErrKilled)
 		conn.Send(wire.Update{})
 		return
 	}
@@ -229,7 +228,7 @@ func (s *server) serveClient(ctx context.Context, conn *wire.Conn, hello wire.He
 	defer forwarding.Wait()
 	defer cancel()
 	forwarding.Go(func() {
-		err := s.log.Follow(ctx, hello.NextEvent, func(events []status.Event, first int) error {
+		err := s.log.Follow(ctx, hello.NextEvent, func(events []job.Event, first int) error {
 			return conn.Send(wire.Update{Events: events, FirstEvent: first})
 		})
 		if err != nil {
@@ -237,7 +236,7 @@ func (s *server) serveClient(ctx context.Context, conn *wire.Conn, hello wire.He
 		}
 	})
 	for heartbeat := time.Tick(wire.Heartbeat); ; {
-		if job := s.coordinator.Status(); conn.Send(wire.Update{Job: &job}) != nil {
+		if status := s.coordinator.Status(); conn.Send(wire.Update{Job: &status}) != nil {
 			return
 		}
 		select {

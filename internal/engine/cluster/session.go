@@ -12,7 +12,7 @@ import (
 	"github.com/gostream/gostream/internal/commit"
 	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/fsys/mount"
-	"github.com/gostream/gostream/internal/status"
+	"github.com/gostream/gostream/internal/job"
 )
 
 const (
@@ -51,7 +51,7 @@ func connect(ctx context.Context, engine Engine, site Site) (*session, error) {
 func (s *session) close() error { return errors.Join(s.client.Close(), s.files.Close()) }
 
 // List returns what a cluster knows of gostream's jobs.
-func List(ctx context.Context, engine Engine, site Site) ([]status.Job, error) {
+func List(ctx context.Context, engine Engine, site Site) ([]job.Status, error) {
 	s, err := connect(ctx, engine, site)
 	if err != nil {
 		return nil, err
@@ -66,11 +66,11 @@ func List(ctx context.Context, engine Engine, site Site) ([]status.Job, error) {
 
 // settle does the last duties of a coordinator that ended without them: it removes unfinished output and writes
 // the history. end is the cluster's account of the job. Any number of clients may settle a job.
-func (s *session) settle(ctx context.Context, staged *stagedJob, end status.Job) (*history, error) {
+func (s *session) settle(ctx context.Context, staged *stagedJob, end job.Status) (*history, error) {
 	files := mount.New(staged.Job.Files)
 	defer files.Close()
-	if end.State != status.Killed {
-		end.State = status.Failed
+	if end.State != job.Killed {
+		end.State = job.Failed
 		log := readTail(ctx, files, staged.control().Join(LogName), logTail)
 		end.Error = explainExit(strings.TrimSpace(fmt.Sprintf("the job's coordinator ended early: %s\n%s", end.Error, log)))
 	}
@@ -167,17 +167,17 @@ func (s *session) tidyJob(ctx context.Context, staged *stagedJob, abandoned bool
 }
 
 // withReport returns job brought up to date with the cluster's own account of it.
-func withReport(job, report status.Job) status.Job {
-	job = withNames(job, report)
-	job.State, job.Waiting, job.Error = report.State, report.Waiting, report.Error
-	job.Submitted, job.Started, job.Finished = cmp.Or(job.Submitted, report.Submitted), cmp.Or(job.Started, report.Started), report.Finished
-	return job
+func withReport(status, report job.Status) job.Status {
+	status = withNames(status, report)
+	status.State, status.Waiting, status.Error = report.State, report.Waiting, report.Error
+	status.Submitted, status.Started, status.Finished = cmp.Or(status.Submitted, report.Submitted), cmp.Or(status.Started, report.Started), report.Finished
+	return status
 }
 
 // withNames fills the names that job lacks from other.
-func withNames(job, other status.Job) status.Job {
-	job.Name, job.User = cmp.Or(job.Name, other.Name), cmp.Or(job.User, other.User)
-	job.ClusterID, job.Queue = cmp.Or(job.ClusterID, other.ClusterID), cmp.Or(job.Queue, other.Queue)
-	job.TrackingURL = cmp.Or(job.TrackingURL, other.TrackingURL)
-	return job
+func withNames(status, other job.Status) job.Status {
+	status.Name, status.User = cmp.Or(status.Name, other.Name), cmp.Or(status.User, other.User)
+	status.ClusterID, status.Queue = cmp.Or(status.ClusterID, other.ClusterID), cmp.Or(status.Queue, other.Queue)
+	status.TrackingURL = cmp.Or(status.TrackingURL, other.TrackingURL)
+	return status
 }

@@ -11,8 +11,8 @@ import (
 
 	"github.com/gostream/gostream/internal/engine/wire"
 	"github.com/gostream/gostream/internal/fsys"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
-	"github.com/gostream/gostream/internal/status"
 )
 
 // What a job's control folder holds.
@@ -56,7 +56,7 @@ func (h home) history(jobID string) fsys.Path { return h.histories().Join(jobID)
 // stagedJob is what every process of a job starts from.
 type stagedJob struct {
 	Job       *plan.Job
-	Submitted status.Job
+	Submitted job.Status
 	Key       wire.Key
 	Home      home
 	Binary    fsys.Path
@@ -81,7 +81,7 @@ func (s *stagedJob) remove(ctx context.Context, files fsys.FS) error {
 }
 
 // awaitsPrinting reports whether the staging folders must stay for the submitter after the job has ended so.
-func (s *stagedJob) awaitsPrinting(end status.State) bool { return s.Stdout && end == status.Succeeded }
+func (s *stagedJob) awaitsPrinting(end job.State) bool { return s.Stdout && end == job.Succeeded }
 
 // contact is how to reach the current coordinator.
 type contact struct {
@@ -91,8 +91,8 @@ type contact struct {
 
 // history is what is kept of a job that has ended.
 type history struct {
-	Job        status.Job
-	Events     []status.Event
+	Job        job.Status
+	Events     []job.Event
 	FirstEvent int
 	Restarts   int
 }

@@ -11,12 +11,12 @@ import (
 	"time"
 
 	"github.com/gostream/gostream/internal/commit"
-	"github.com/gostream/gostream/internal/coordinator"
 	"github.com/gostream/gostream/internal/engine/wire"
 	"github.com/gostream/gostream/internal/format/input"
 	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/fsys/glob"
 	"github.com/gostream/gostream/internal/plan"
+	"github.com/gostream/gostream/internal/schedule"
 )
 
 const (
@@ -169,7 +169,7 @@ func (s *session) stageInput(ctx context.Context, staged *stagedJob, stdin io.Re
 	if err != nil {
 		return err
 	}
-	return writeGob(ctx, s.files, staged.control().Join(splitsName), coordinator.TaskOrder(staged.Job, splits))
+	return writeGob(ctx, s.files, staged.control().Join(splitsName), schedule.TaskOrder(staged.Job, splits))
 }
 
 // interruptible returns a reader of r that fails when ctx ends, even while a read of r blocks.
@@ -209,7 +209,7 @@ func (s *session) stageProgram(ctx context.Context, staged *stagedJob, binary fs
 	if err := s.files.MkdirAll(ctx, staged.Data.Join(shuffleName)); err != nil {
 		return err
 	}
-	staged.Submitted = coordinator.Submitted(job)
+	staged.Submitted = schedule.Submitted(job)
 	return writeGob(ctx, s.files, staged.control().Join(jobName), staged)
 }
 

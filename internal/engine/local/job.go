@@ -10,14 +10,13 @@ import (
 	"slices"
 
 	"github.com/gostream/gostream/internal/commit"
-	"github.com/gostream/gostream/internal/coordinator"
 	"github.com/gostream/gostream/internal/format/input"
 	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/fsys/mount"
 	"github.com/gostream/gostream/internal/fsys/scratch"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
 	"github.com/gostream/gostream/internal/schedule"
-	"github.com/gostream/gostream/internal/status"
 	"github.com/gostream/gostream/internal/task"
 )
 
@@ -31,26 +30,26 @@ type Options struct {
 // Job is the handle of a job that runs in this process.
 type Job struct {
 	plan        plan.Job
-	log         status.Log
-	coordinator *coordinator.Coordinator
+	log         job.Log
+	coordinator *schedule.Coordinator
 	cancel      context.CancelCauseFunc
 	ended       chan struct{}
 	cleanups    []func() error
 }
 
 // Start lists the input, claims the output and starts the tasks. The job outlives ctx.
-func Start(ctx context.Context, job *plan.Job, o Options) (*Job, error) {
-	j := &Job{plan: *job, ended: make(chan struct{})}
-	j.plan.Commit.JobID, j.log.Redact = job.ID, job.Redact
-	most := task.MaxSlots(job)
+func Start(ctx context.Context, planned *plan.Job, o Options) (*Job, error) {
+	j := &Job{plan: *planned, ended: make(chan struct{})}
+	j.plan.Commit.JobID, j.log.Redact = planned.ID, planned.Redact
+	most := task.MaxSlots(planned)
 	slots := max(limitToSlots(&j.plan.Map, most), limitToSlots(&j.plan.Reduce, most))
-	submitted := coordinator.Submitted(job)
+	submitted := schedule.Submitted(planned)
 
 	config, options, err := j.prepare(ctx, o, slots)
 	if err != nil {
 		return nil, errors.Join(err, j.cleanUp())
 	}
-	j.coordinator = coordinator.New(submitted, config)
+	j.coordinator = schedule.NewCoordinator(submitted, config)
 	ctx, j.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
 	go j.run(ctx, config.Output, options)
 	return j, nil
@@ -64,29 +63,29 @@ func limitToSlots(p *plan.Phase, most int) int {
 }
 
 func (j *Job) prepare(ctx context.Context, o Options, slots int) (c schedule.Config, t task.Options, err error) {
-	job := &j.plan
+	planned := &j.plan
 	if o.Files == nil {
-		table := mount.New(job.Files)
+		table := mount.New(planned.Files)
 		o.Files, j.cleanups = table, append(j.cleanups, table.Close)
 	}
-	space, err := scratch.Open(job.LocalDirs, job.ID)
+	space, err := scratch.Open(planned.LocalDirs, planned.ID)
 	if err != nil {
 		return c, t, err
 	}
 	j.cleanups = append(j.cleanups, space.Close)
 
-	if !job.Commit.Stdout {
-		if err := commit.Reclaim(ctx, o.Files, job.Commit); err != nil {
+	if !planned.Commit.Stdout {
+		if err := commit.Reclaim(ctx, o.Files, planned.Commit); err != nil {
 			return c, t, err
 		}
 	}
-	streams := input.Streams{Stdin: o.Stdin, Dir: space.Dirs()[0], Ahead: job.Map.RunningLimit + 1}
-	source, err := input.NewSource(ctx, o.Files, job.Input, streams)
+	streams := input.Streams{Stdin: o.Stdin, Dir: space.Dirs()[0], Ahead: planned.Map.RunningLimit + 1}
+	source, err := input.NewSource(ctx, o.Files, planned.Input, streams)
 	if err != nil {
 		return c, t, err
 	}
 	j.cleanups = append(j.cleanups, func() error { source.Close(); return nil })
-	c = schedule.Config{Job: job, Splits: coordinator.TaskOrder(job, source.Listed()), Log: &j.log}
+	c = schedule.Config{Job: planned, Splits: schedule.TaskOrder(planned, source.Listed()), Log: &j.log}
 	if source.Streaming() {
 		c.Stream = source
 		for range c.Splits { // Next repeats the listed splits first
@@ -95,21 +94,21 @@ func (j *Job) prepare(ctx context.Context, o Options, slots int) (c schedule.Con
 	}
 
 	t = task.Options{FS: o.Files, Scratch: space.Dirs(), Slots: slots}
-	if job.Commit.Stdout {
-		stream := commit.ToStream(o.Files, o.Stdout, fsys.Local(space.Dirs()[0]), neverRepeats(job))
+	if planned.Commit.Stdout {
+		stream := commit.ToStream(o.Files, o.Stdout, fsys.Local(space.Dirs()[0]), neverRepeats(planned))
 		c.Output, t.Output = stream, stream
 		return c, t, nil
 	}
-	t.Output = commit.NewAttempts(o.Files, job.Commit)
-	c.Output, err = commit.Begin(ctx, o.Files, job.Commit)
+	t.Output = commit.NewAttempts(o.Files, planned.Commit)
+	c.Output, err = commit.Begin(ctx, o.Files, planned.Commit)
 	return c, t, err
 }
 
 // neverRepeats reports whether whatever a task prints is final, unless the job fails.
-func neverRepeats(job *plan.Job) bool {
-	last := job.Reduce
-	if job.Reduces == 0 {
-		last = job.Map
+func neverRepeats(planned *plan.Job) bool {
+	last := planned.Reduce
+	if planned.Reduces == 0 {
+		last = planned.Map
 	}
 	return last.MaxAttempts == 1 && last.FailuresPercent == 0
 }
@@ -123,7 +122,7 @@ func (j *Job) run(ctx context.Context, output commit.Job, options task.Options) 
 		err = errors.Join(cmp.Or(context.Cause(ctx), err), output.Abort(ctx))
 	}
 	if err := j.cleanUp(); err != nil {
-		j.log.Add(status.Event{Kind: status.Warning, Text: "cannot clean up: " + err.Error()})
+		j.log.Add(job.Event{Kind: job.Warning, Text: "cannot clean up: " + err.Error()})
 	}
 	j.cancel(nil)
 	j.coordinator.Publish(j.coordinator.Outcome(err))
@@ -143,16 +142,16 @@ func (j *Job) cleanUp() (err error) {
 func (j *Job) ID() string { return j.plan.ID }
 
 // Status returns a snapshot of the job, and never fails.
-func (j *Job) Status(context.Context) (status.Job, error) { return j.coordinator.Status(), nil }
+func (j *Job) Status(context.Context) (job.Status, error) { return j.coordinator.Status(), nil }
 
 // Watch calls each, which may be nil, for every event until the job has ended and cleaned up.
-func (j *Job) Watch(ctx context.Context, each func(status.Event)) error {
+func (j *Job) Watch(ctx context.Context, each func(job.Event)) error {
 	return j.log.Watch(ctx, each)
 }
 
 // Kill ends the job and waits for it to clean up.
 func (j *Job) Kill(ctx context.Context) error {
-	j.cancel(coordinator.ErrKilled)
+	j.cancel(schedule.ErrKilled)
 	select {
 	case <-j.ended:
 		return nil

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/gostream/gostream/internal/engine"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan/jobflags"
-	"github.com/gostream/gostream/internal/status"
 	"github.com/gostream/gostream/internal/testkit/enginetest"
 )
 
@@ -18,17 +18,17 @@ func TestSuite(t *testing.T) { enginetest.Run(t, enginetest.Target{}) }
 func TestSlotsBoundTheTasksAtOnce(t *testing.T) {
 	s := enginetest.NewSite(t, enginetest.Target{})
 	s.WriteRows(8)
-	job := s.Start(enginetest.Properties{enginetest.Mapper: s.Gated("cat"), "mapreduce.local.map.tasks.maximum": "5"}, "")
-	job.AwaitVisits(5)
-	if running := job.Now().Map.Running; running != 5 {
+	j := s.Start(enginetest.Properties{enginetest.Mapper: s.Gated("cat"), "mapreduce.local.map.tasks.maximum": "5"}, "")
+	j.AwaitVisits(5)
+	if running := j.Now().Map.Running; running != 5 {
 		t.Errorf("%d maps run", running)
 	}
 	s.OpenGate()
-	job.Wait(status.Succeeded)
+	j.Wait(job.Succeeded)
 }
 
 // piped starts a map-only job between two pipes, and returns their far ends.
-func piped(s *enginetest.Site, mapper string) (job engine.Handle, stdin, stdout *os.File) {
+func piped(s *enginetest.Site, mapper string) (j engine.Handle, stdin, stdout *os.File) {
 	in, stdin, err := os.Pipe()
 	s.Must(err)
 	stdout, out, err := os.Pipe()
@@ -36,7 +36,7 @@ func piped(s *enginetest.Site, mapper string) (job engine.Handle, stdin, stdout 
 	for _, f := range []*os.File{in, stdin, stdout, out} {
 		s.Cleanup(func() { f.Close() })
 	}
-	job, err = engine.Submit(s.Context(), s.Plan(enginetest.Properties{
+	j, err = engine.Submit(s.Context(), s.Plan(enginetest.Properties{
 		jobflags.InputProperty: "", jobflags.OutputProperty: "", enginetest.Reduces: "0", enginetest.Mapper: mapper,
 		"fs.local.block.size": "1000",
 	}), engine.Streams{Stdin: in, Stdout: out})
@@ -45,26 +45,26 @@ func piped(s *enginetest.Site, mapper string) (job engine.Handle, stdin, stdout 
 	s.Must(err)
 	_, err = io.ReadFull(stdout, make([]byte, 4))
 	s.Must(err)
-	return job, stdin, stdout
+	return j, stdin, stdout
 }
 
 func TestKillDoesNotWaitForStalledStreams(t *testing.T) {
 	s := enginetest.NewSite(t, enginetest.Target{})
-	job, _, _ := piped(s, "yes")
+	j, _, _ := piped(s, "yes")
 	stuck := time.AfterFunc(time.Minute, func() { panic("the kill hangs") })
 	defer stuck.Stop()
-	s.Must(job.Kill(t.Context()))
-	if end, _ := job.Status(t.Context()); end.State != status.Killed || len(s.Files("scratch")) > 0 {
+	s.Must(j.Kill(t.Context()))
+	if end, _ := j.Status(t.Context()); end.State != job.Killed || len(s.Files("scratch")) > 0 {
 		t.Errorf("ended as %v (%s), with %d files left", end.State, end.Error, len(s.Files("scratch")))
 	}
 }
 
 func TestReaderThatGoesAwayIsNoTaskFailure(t *testing.T) {
 	s := enginetest.NewSite(t, enginetest.Target{})
-	job, _, stdout := piped(s, "yes")
+	j, _, stdout := piped(s, "yes")
 	stdout.Close()
-	s.Must(job.Watch(t.Context(), func(e status.Event) { t.Errorf("event %+v", e) }))
-	if end, _ := job.Status(t.Context()); !end.StdoutClosed || end.Failure != nil {
+	s.Must(j.Watch(t.Context(), func(e job.Event) { t.Errorf("event %+v", e) }))
+	if end, _ := j.Status(t.Context()); !end.StdoutClosed || end.Failure != nil {
 		t.Errorf("ended as %v: %s", end.State, end.Error)
 	}
 }

@@ -6,9 +6,8 @@ import (
 
 	"github.com/gostream/gostream/internal/commit"
 	"github.com/gostream/gostream/internal/engine/worker"
-	"github.com/gostream/gostream/internal/ids"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/schedule"
-	"github.com/gostream/gostream/internal/status"
 	"github.com/gostream/gostream/internal/task"
 )
 
@@ -18,11 +17,11 @@ type pool struct {
 	cancel context.CancelFunc
 	slots  *worker.Slots
 	events chan schedule.Event
-	log    *status.Log
+	log    *job.Log
 	stdout *commit.Stream // nil if the output is a folder
 }
 
-func newPool(ctx context.Context, runner *task.Runner, o task.Options, log *status.Log) *pool {
+func newPool(ctx context.Context, runner *task.Runner, o task.Options, log *job.Log) *pool {
 	p := &pool{events: make(chan schedule.Event, 1), log: log}
 	p.stdout, _ = o.Output.(*commit.Stream)
 	p.ctx, p.cancel = context.WithCancel(ctx)
@@ -32,9 +31,9 @@ func newPool(ctx context.Context, runner *task.Runner, o task.Options, log *stat
 	return p
 }
 
-func (p *pool) Events() <-chan schedule.Event  { return p.events }
-func (p *pool) Start(_ string, spec task.Spec) { p.slots.Start(spec) }
-func (p *pool) Kill(_ string, id ids.Attempt)  { p.slots.Kill(id) }
+func (p *pool) Events() <-chan schedule.Event   { return p.events }
+func (p *pool) Start(_ string, spec task.Spec)  { p.slots.Start(spec) }
+func (p *pool) Kill(_ string, id job.AttemptID) { p.slots.Kill(id) }
 
 // A scheduler that is not elastic neither releases workers nor asks for them.
 func (p *pool) Release(string)       {}
@@ -47,9 +46,9 @@ func (p *pool) Close() error {
 }
 
 // Stderr slows a command down to the pace of whoever watches the job, as a pipe would.
-func (p *pool) Stderr(id ids.Attempt, line []byte) {
+func (p *pool) Stderr(id job.AttemptID, line []byte) {
 	p.log.AwaitRoom(p.ctx)
-	p.log.Add(status.Event{Kind: status.Stderr, Attempt: id, Text: string(line)})
+	p.log.Add(job.Event{Kind: job.Stderr, Attempt: id, Text: string(line)})
 }
 
 func (p *pool) Progressed(e schedule.Progressed) { p.send(e) }

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/gostream/gostream/internal/engine/cluster"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/schedule"
-	"github.com/gostream/gostream/internal/status"
 )
 
 const (
@@ -173,9 +173,9 @@ func (a *allocation) Stop(workerID string) {
 }
 
 // Finish has a killed batch job shown as CANCELLED. For the other ends, Slurm reads the exit status.
-func (a *allocation) Finish(ctx context.Context, job status.Job) error {
+func (a *allocation) Finish(ctx context.Context, status job.Status) error {
 	a.Close()
-	if job.State != status.Killed || os.Getenv("SLURM_STEP_ID") != "" {
+	if status.State != job.Killed || os.Getenv("SLURM_STEP_ID") != "" {
 		return nil
 	}
 	// scancel is one of the processes that it has Slurm signal, so its status means nothing.

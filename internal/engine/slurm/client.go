@@ -13,8 +13,7 @@ import (
 
 	"github.com/gostream/gostream/internal/engine/cluster"
 	"github.com/gostream/gostream/internal/fsys"
-	"github.com/gostream/gostream/internal/ids"
-	"github.com/gostream/gostream/internal/status"
+	"github.com/gostream/gostream/internal/job"
 )
 
 // DirProperty names the folder that the client and all nodes share.
@@ -52,22 +51,22 @@ func (Engine) Connect(_ context.Context, site cluster.Site) (cluster.Client, err
 func (c client) Home() string { return c.home.String() }
 func (client) Close() error   { return nil }
 
-func (client) NewJobID(context.Context) (string, error) { return ids.NewJob(), nil }
+func (client) NewJobID(context.Context) (string, error) { return job.NewID(), nil }
 
-func (c client) Report(ctx context.Context, jobID string) (status.Job, error) {
-	for _, listing := range []func(context.Context) ([]status.Job, error){listJobs, listSteps} {
+func (c client) Report(ctx context.Context, jobID string) (job.Status, error) {
+	for _, listing := range []func(context.Context) ([]job.Status, error){listJobs, listSteps} {
 		jobs, err := listing(ctx)
 		if err != nil {
-			return status.Job{}, err
+			return job.Status{}, err
 		}
-		if i := slices.IndexFunc(jobs, func(job status.Job) bool { return job.ID == jobID }); i >= 0 {
+		if i := slices.IndexFunc(jobs, func(status job.Status) bool { return status.ID == jobID }); i >= 0 {
 			return jobs[i], nil
 		}
 	}
-	return status.Job{}, cluster.ErrUnknownJob
+	return job.Status{}, cluster.ErrUnknownJob
 }
 
-func (client) List(ctx context.Context) ([]status.Job, error) {
+func (client) List(ctx context.Context) ([]job.Status, error) {
 	jobs, err := listJobs(ctx)
 	if err != nil {
 		return nil, err
@@ -79,77 +78,77 @@ func (client) List(ctx context.Context) ([]status.Job, error) {
 // Kill repeats scancel until the job has ended, as its exit status says nothing.
 func (c client) Kill(ctx context.Context, jobID string) error {
 	for pause := 50 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
-		job, err := c.Report(ctx, jobID)
-		if err != nil || job.State.Ended() {
+		status, err := c.Report(ctx, jobID)
+		if err != nil || status.State.Ended() {
 			return err
 		}
-		if _, err := output(command(ctx, "scancel", "--quiet", job.ClusterID)); err != nil {
+		if _, err := output(command(ctx, "scancel", "--quiet", status.ClusterID)); err != nil {
 			return err
 		}
 		time.Sleep(pause)
 	}
 }
 
-func listJobs(ctx context.Context) ([]status.Job, error) {
+func listJobs(ctx context.Context) ([]job.Status, error) {
 	return squeue(ctx, "--all", "--states=all", "--format="+jobFormat)
 }
 
-func listSteps(ctx context.Context) ([]status.Job, error) {
+func listSteps(ctx context.Context) ([]job.Status, error) {
 	return squeue(ctx, "--all", "--steps", "--format="+stepFormat)
 }
 
-func squeue(ctx context.Context, args ...string) ([]status.Job, error) {
+func squeue(ctx context.Context, args ...string) ([]job.Status, error) {
 	cmd := command(ctx, "squeue", append(args, "--noheader", "--me")...)
 	cmd.Env = append(cmd.Env, "SLURM_TIME_FORMAT=%s")
 	text, err := output(cmd)
 	return parseListing(text), err
 }
 
-func parseListing(text string) []status.Job {
-	var jobs []status.Job
+func parseListing(text string) []job.Status {
+	var jobs []job.Status
 	for line := range strings.SplitSeq(text, "\n") {
 		line, ours := strings.CutPrefix(line, tagPrefix)
 		f := strings.SplitN(line, "|", 10)
 		if !ours || len(f) < 10 {
 			continue
 		}
-		job := status.Job{ID: f[0], ClusterID: f[1], State: stateOf(f[2]), Queue: f[4], User: f[5], Submitted: parseTime(f[6]), Name: f[9]}
+		status := job.Status{ID: f[0], ClusterID: f[1], State: stateOf(f[2]), Queue: f[4], User: f[5], Submitted: parseTime(f[6]), Name: f[9]}
 		reason := f[3]
 		if reason == "None" {
 			reason = ""
 		}
-		if job.State == status.Prep { // its times are estimates
-			job.Waiting = reason
+		if status.State == job.Prep { // its times are estimates
+			status.Waiting = reason
 		} else {
-			job.Started = parseTime(f[7])
+			status.Started = parseTime(f[7])
 		}
-		if job.State.Ended() {
-			job.Finished = parseTime(f[8])
-			job.Error = fmt.Sprintf("Slurm's job %s is %s (%s)", job.ClusterID, f[2], cmp.Or(reason, "no reason given"))
+		if status.State.Ended() {
+			status.Finished = parseTime(f[8])
+			status.Error = fmt.Sprintf("Slurm's job %s is %s (%s)", status.ClusterID, f[2], cmp.Or(reason, "no reason given"))
 			if reason == "JobLaunchFailure" { // Slurm's word for any script that did not exit by itself
-				job.Error += ": it was killed, or its first node went down or cannot write to " + DirProperty
+				status.Error += ": it was killed, or its first node went down or cannot write to " + DirProperty
 			}
 		}
-		if job.State == status.Succeeded {
-			job.Error = ""
+		if status.State == job.Succeeded {
+			status.Error = ""
 		}
-		jobs = append(jobs, job)
+		jobs = append(jobs, status)
 	}
 	return jobs
 }
 
-func stateOf(name string) status.State {
+func stateOf(name string) job.State {
 	switch name {
 	case "PENDING", "CONFIGURING", "REQUEUED", "REQUEUE_HOLD", "REQUEUE_FED", "RESV_DEL_HOLD":
-		return status.Prep
+		return job.Prep
 	case "COMPLETED":
-		return status.Succeeded
+		return job.Succeeded
 	case "CANCELLED":
-		return status.Killed
+		return job.Killed
 	case "FAILED", "TIMEOUT", "NODE_FAIL", "BOOT_FAIL", "OUT_OF_MEMORY", "PREEMPTED", "DEADLINE":
-		return status.Failed
+		return job.Failed
 	}
-	return status.Running // COMPLETING too: its processes are still alive
+	return job.Running // COMPLETING too: its processes are still alive
 }
 
 func parseTime(seconds string) time.Time {

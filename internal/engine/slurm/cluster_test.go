@@ -14,9 +14,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/gostream/gostream/internal/counters"
 	"github.com/gostream/gostream/internal/engine"
-	"github.com/gostream/gostream/internal/status"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/testkit/enginetest"
 	"github.com/gostream/gostream/internal/testkit/testcluster/clustertest"
 )
@@ -110,25 +109,25 @@ func TestClusterTwoNodesGiveTheLocalEnginesBytes(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t)
 			rows := s.WriteRows(9)
-			job := s.Start(properties{
+			j := s.Start(properties{
 				enginetest.Mapper: s.Gated("cat"), enginetest.Reducer: "cat", enginetest.Reduces: "3", "mapreduce.map.maxattempts": c.attempts,
 			}, "")
-			job.AwaitVisits(4)
+			j.AwaitVisits(4)
 			if nodes := slices.Sorted(maps.Keys(visitors(s))); !slices.Equal(nodes, []string{"n1", "n2"}) {
 				t.Fatalf("maps run on %v", nodes)
 			}
 			c.fault(s)
 			if c.attempts != "1" {
-				s.Await("the loss to be told", func() bool { return job.Told(status.Notice, "Lost a worker on n2") })
+				s.Await("the loss to be told", func() bool { return j.Told(job.Notice, "Lost a worker on n2") })
 			}
 			s.OpenGate()
-			end := job.Wait(status.Succeeded)
+			end := j.Wait(job.Succeeded)
 			awaitSlurmState(s, end.ClusterID, "COMPLETED")
 
 			local := enginetest.NewSite(t, enginetest.Target{})
 			local.WriteRows(9)
-			local.Start(properties{enginetest.Reducer: "cat", enginetest.Reduces: "3"}, "").Wait(status.Succeeded)
-			records := end.Counters[counters.Framework][counters.MapInputRecords]
+			local.Start(properties{enginetest.Reducer: "cat", enginetest.Reduces: "3"}, "").Wait(job.Succeeded)
+			records := end.Counters[job.FrameworkGroup][job.MapInputRecords]
 			if !maps.Equal(s.Files("out"), local.Files("out")) || records != int64(len(rows)) {
 				t.Errorf("the output differs from the local engine's, with %d input records of %d", records, len(rows))
 			}
@@ -138,9 +137,9 @@ func TestClusterTwoNodesGiveTheLocalEnginesBytes(t *testing.T) {
 
 func TestClusterKilledCoordinatorFailsCleanly(t *testing.T) {
 	s := enginetest.NewS3Site(t, target(t), nil)
-	job := s.StartUploading("cat")
-	run(s.Site, "scancel", "--batch", "--signal=QUIT", job.Now().ClusterID)
-	if end := job.Wait(status.Failed); !strings.Contains(end.Error, "coordinator ended early") || !strings.Contains(end.Error, "goroutine") {
+	j := s.StartUploading("cat")
+	run(s.Site, "scancel", "--batch", "--signal=QUIT", j.Now().ClusterID)
+	if end := j.Wait(job.Failed); !strings.Contains(end.Error, "coordinator ended early") || !strings.Contains(end.Error, "goroutine") {
 		t.Errorf("failed with %q, which should quote the coordinator's log", end.Error)
 	}
 	s.ExpectOutput(nil)
@@ -149,10 +148,10 @@ func TestClusterKilledCoordinatorFailsCleanly(t *testing.T) {
 func TestClusterLosingTheFirstNodeFailsCleanly(t *testing.T) {
 	s := newSite(t)
 	s.WriteRows(4)
-	job := s.Start(properties{enginetest.Mapper: s.Gated("cat")}, "")
-	job.AwaitVisits(4)
+	j := s.Start(properties{enginetest.Mapper: s.Gated("cat")}, "")
+	j.AwaitVisits(4)
 	setNodeDown(s, "n1")
-	if end := job.Wait(status.Failed); !strings.Contains(end.Error, "first node went down") && !strings.Contains(end.Error, "NODE_FAIL") {
+	if end := j.Wait(job.Failed); !strings.Contains(end.Error, "first node went down") && !strings.Contains(end.Error, "NODE_FAIL") {
 		t.Errorf("failed with %q", end.Error)
 	}
 }
@@ -162,7 +161,7 @@ func TestClusterFoldersOfTheClusterAndOfTheNode(t *testing.T) {
 	s.WriteRows(1)
 	t.Setenv("SLURM_TMPDIR", s.Dir+"/node")
 	s.Staging = `$DIR/it's a\b %j $x/.staging`
-	s.Start(properties{"gostream.slurm.dir": path.Dir(s.Staging), "mapreduce.cluster.local.dir": "", enginetest.Mapper: "pwd"}, "").Wait(status.Succeeded)
+	s.Start(properties{"gostream.slurm.dir": path.Dir(s.Staging), "mapreduce.cluster.local.dir": "", enginetest.Mapper: "pwd"}, "").Wait(job.Succeeded)
 	if got := s.Read("out/part-00000"); !strings.HasPrefix(got, s.Dir+"/node/") {
 		t.Errorf("the task ran in %q", got)
 	}
@@ -171,17 +170,17 @@ func TestClusterFoldersOfTheClusterAndOfTheNode(t *testing.T) {
 func TestClusterScancelEndsTheJobCleanly(t *testing.T) {
 	s := newSite(t)
 	s.WriteRows(2)
-	job := s.Start(properties{enginetest.Mapper: s.Gated("cat")}, "")
-	job.AwaitVisits(2)
-	id := job.Now().ClusterID
-	s.Must(job.Close())
+	j := s.Start(properties{enginetest.Mapper: s.Gated("cat")}, "")
+	j.AwaitVisits(2)
+	id := j.Now().ClusterID
+	s.Must(j.Close())
 	run(s, "scancel", id)
 	awaitSlurmState(s, id, "CANCELLED")
-	if s.CheckNotStaged(job.Plan); s.Files("out") != nil || len(s.Files("scratch")) > 0 {
+	if s.CheckNotStaged(j.Plan); s.Files("out") != nil || len(s.Files("scratch")) > 0 {
 		t.Error("files are left, with no client to remove them")
 	}
-	job.Reattach()
-	if end := job.Wait(status.Killed); !strings.Contains(end.Error, "cancelled") {
+	j.Reattach()
+	if end := j.Wait(job.Killed); !strings.Contains(end.Error, "cancelled") {
 		t.Errorf("ended with %q", end.Error)
 	}
 }
@@ -191,17 +190,17 @@ func TestClusterPendingJobShowsSlurmsReason(t *testing.T) {
 	s.WriteRows(1)
 	t.Setenv("SBATCH_WAIT", "1")
 	t.Setenv("SBATCH_ARRAY_INX", "1-2")
-	job := s.Start(properties{
+	j := s.Start(properties{
 		"gostream.slurm.args": "--hold", "mapreduce.job.name": "held", "mapreduce.job.queuename": "main",
 		"gostream.slurm.time": "5", "gostream.slurm.memory.mb": "700",
 	}, "")
-	s.Await("the reason", func() bool { return job.Now().Waiting == "JobHeldUser" })
-	now := job.Now()
-	if shown := run(s, "squeue", "-h", "-j", now.ClusterID, "-o", "%j %P %D %C %m %l"); now.State != status.Prep || shown != "held main 2 4 700M 5:00" {
+	s.Await("the reason", func() bool { return j.Now().Waiting == "JobHeldUser" })
+	now := j.Now()
+	if shown := run(s, "squeue", "-h", "-j", now.ClusterID, "-o", "%j %P %D %C %m %l"); now.State != job.Prep || shown != "held main 2 4 700M 5:00" {
 		t.Errorf("the job is %v, and Slurm shows %q", now.State, shown)
 	}
-	s.Must(job.Kill(t.Context()))
-	job.Wait(status.Killed)
+	s.Must(j.Kill(t.Context()))
+	j.Wait(job.Killed)
 	awaitSlurmState(s, now.ClusterID, "CANCELLED")
 }
 
@@ -213,12 +212,12 @@ func TestClusterRefusedSbatchGivesOneMessage(t *testing.T) {
 		"invalid partition specified: absent":       {"gostream.slurm.partition": "absent"},
 		"unrecognized option '--no-such'":           {"gostream.slurm.args": "--no-such"},
 	} {
-		job := s.Plan(setting)
-		_, err := engine.Submit(t.Context(), job, engine.Streams{})
+		planned := s.Plan(setting)
+		_, err := engine.Submit(t.Context(), planned, engine.Streams{})
 		if err == nil || !strings.Contains(err.Error(), reason) || strings.Contains(err.Error(), "\n") || s.Files("out") != nil {
 			t.Errorf("%v gave %v", setting, err)
 		}
-		s.CheckNotStaged(job)
+		s.CheckNotStaged(planned)
 	}
 }
 
@@ -238,12 +237,12 @@ echo "$SLURM_JOB_ID $SLURMD_NODENAME"`)
 func TestClusterCommandLine(t *testing.T) {
 	s := newSite(t)
 	s.WriteRows(1)
-	job := []string{program, "-jt", "slurm", "-input", "in", "-output", "out", "-mapper", strings.ReplaceAll(s.Gated("cat"), "$DIR", s.Dir)}
+	j := []string{program, "-jt", "slurm", "-input", "in", "-output", "out", "-mapper", strings.ReplaceAll(s.Gated("cat"), "$DIR", s.Dir)}
 	awaitVisits := func(n int) {
 		s.Await("a map", func() bool { return len(visitors(s)["n1"])+len(visitors(s)["n2"]) == n })
 	}
 
-	id := regexp.MustCompile(`job_\d+_\d+`).FindString(run(s, append(job, "-background")...))
+	id := regexp.MustCompile(`job_\d+_\d+`).FindString(run(s, append(j, "-background")...))
 	awaitVisits(1)
 	if list, shown := run(s, program, "job", "-list"), run(s, program, "job", "-status", id); !strings.Contains(list, id) || !strings.Contains(shown, "RUNNING") {
 		t.Errorf("-list:\n%s\n-status:\n%s", list, shown)
@@ -253,7 +252,7 @@ func TestClusterCommandLine(t *testing.T) {
 		t.Errorf("-status:\n%s", shown)
 	}
 
-	interrupted := command(s, job...)
+	interrupted := command(s, j...)
 	s.Must(interrupted.Start())
 	awaitVisits(2)
 	s.Must(interrupted.Process.Signal(os.Interrupt))

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
-	"github.com/gostream/gostream/internal/status"
 )
 
 const (
@@ -22,11 +22,11 @@ const (
 
 func TestListingKeepsOurJobs(t *testing.T) {
 	at := func(seconds int64) time.Time { return time.Unix(seconds, 0) }
-	want := []status.Job{
-		{ID: "job_1_0001", ClusterID: "7", Name: "a|b", State: status.Prep, Waiting: "PartitionConfig", Submitted: at(100)},
-		{ID: "job_1_0002", ClusterID: "8", Name: "late", State: status.Failed, Error: "Slurm's job 8 is TIMEOUT (TimeLimit)",
+	want := []job.Status{
+		{ID: "job_1_0001", ClusterID: "7", Name: "a|b", State: job.Prep, Waiting: "PartitionConfig", Submitted: at(100)},
+		{ID: "job_1_0002", ClusterID: "8", Name: "late", State: job.Failed, Error: "Slurm's job 8 is TIMEOUT (TimeLimit)",
 			Submitted: at(100), Started: at(101), Finished: at(161)},
-		{ID: "job_1_0003", ClusterID: "9.0", State: status.Running, Submitted: at(102), Started: at(102)},
+		{ID: "job_1_0003", ClusterID: "9.0", State: job.Running, Submitted: at(102), Started: at(102)},
 	}
 	for i := range want {
 		want[i].User, want[i].Queue = "ann", "main"
@@ -52,7 +52,7 @@ func TestNodesAndTheirCPUs(t *testing.T) {
 }
 
 func TestPropertiesBecomeOptions(t *testing.T) {
-	for want, job := range map[string]plan.Job{
+	for want, planned := range map[string]plan.Job{
 		"--nodes=1|--ntasks-per-node=1|--cpus-per-task=1": {Properties: map[string]string{"mapreduce.job.queuename": "default"}},
 		"--job-name=a b|--nodes=1|--ntasks-per-node=1|--cpus-per-task=2|--mem-per-cpu=1500|--partition=fast": {
 			Name: "a b", Map: plan.Phase{VCores: 2}, Reduce: plan.Phase{MemoryMB: 3000},
@@ -67,7 +67,7 @@ func TestPropertiesBecomeOptions(t *testing.T) {
 			},
 		},
 	} {
-		if got, err := batchOptions(&job); err != nil || strings.Join(got, "|") != want {
+		if got, err := batchOptions(&planned); err != nil || strings.Join(got, "|") != want {
 			t.Errorf("got %q, %v\nwant %s", got, err, want)
 		}
 	}

@@ -1,9 +1,8 @@
 package wire
 
 import (
-	"github.com/gostream/gostream/internal/ids"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/schedule"
-	"github.com/gostream/gostream/internal/status"
 	"github.com/gostream/gostream/internal/task"
 )
 
@@ -20,7 +19,7 @@ type Welcome struct{ Worker schedule.Worker }
 // Order tells a worker what to do. An empty one is a heartbeat.
 type Order struct {
 	Start *task.Spec // only the first reducer's has MapOutputs; they hold for the later ones
-	Kill  *ids.Attempt
+	Kill  *job.AttemptID
 	Quit  bool // kill every attempt, clean up and exit
 }
 
@@ -28,14 +27,14 @@ type Order struct {
 type Report struct {
 	Ready    bool   // it can take attempts from now on
 	Unfit    string // why it never will
-	Events   []status.Event
+	Events   []job.Event
 	Progress []schedule.Progressed
 	Ended    []schedule.Ended
 }
 
 // Update is the coordinator's news for a client. The last one has a Job that has ended.
 type Update struct {
-	Job        *status.Job
-	Events     []status.Event
+	Job        *job.Status
+	Events     []job.Event
 	FirstEvent int // the number of Events[0]
 }

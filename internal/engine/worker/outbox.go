@@ -7,9 +7,8 @@ import (
 	"time"
 
 	"github.com/gostream/gostream/internal/engine/wire"
-	"github.com/gostream/gostream/internal/ids"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/schedule"
-	"github.com/gostream/gostream/internal/status"
 )
 
 // forwardedLines and forwardedBytes bound the standard error that one attempt sends to the client.
@@ -25,7 +24,7 @@ type outbox struct {
 
 	mu        sync.Mutex
 	report    wire.Report
-	forwarded map[ids.Attempt]volume
+	forwarded map[job.AttemptID]volume
 }
 
 type volume struct{ lines, bytes int }
@@ -33,7 +32,7 @@ type volume struct{ lines, bytes int }
 func (v volume) allowed() bool { return v.lines <= forwardedLines && v.bytes <= forwardedBytes }
 
 func newOutbox(log io.Writer) *outbox {
-	return &outbox{log: log, urgent: make(chan struct{}, 1), forwarded: map[ids.Attempt]volume{}}
+	return &outbox{log: log, urgent: make(chan struct{}, 1), forwarded: map[job.AttemptID]volume{}}
 }
 
 // add changes the report, and has it sent without waiting for the heartbeat.
@@ -47,7 +46,7 @@ func (o *outbox) add(change func(*wire.Report)) {
 	}
 }
 
-func (o *outbox) Stderr(id ids.Attempt, line []byte) {
+func (o *outbox) Stderr(id job.AttemptID, line []byte) {
 	o.log.Write(append(slices.Clip(line), '\n'))
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -56,9 +55,9 @@ func (o *outbox) Stderr(id ids.Attempt, line []byte) {
 		return
 	}
 	o.forwarded[id] = volume{before.lines + 1, before.bytes + len(line)}
-	e := status.Event{Time: time.Now(), Kind: status.Stderr, Attempt: id, Text: string(line)}
+	e := job.Event{Time: time.Now(), Kind: job.Stderr, Attempt: id, Text: string(line)}
 	if !o.forwarded[id].allowed() {
-		e.Kind, e.Text = status.Warning, id.String()+" writes much to standard error; the rest is not passed on"
+		e.Kind, e.Text = job.Warning, id.String()+" writes much to standard error; the rest is not passed on"
 	}
 	o.report.Events = append(o.report.Events, e)
 }

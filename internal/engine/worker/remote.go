@@ -13,7 +13,7 @@ import (
 	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/fsys/mount"
 	"github.com/gostream/gostream/internal/fsys/scratch"
-	"github.com/gostream/gostream/internal/ids"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
 	"github.com/gostream/gostream/internal/schedule"
 	"github.com/gostream/gostream/internal/shuffle"
@@ -120,7 +120,7 @@ func (r Remote) work(ctx context.Context, granted schedule.Worker, orders <-chan
 			}
 			if spec := order.Start; spec.MapOutputs != nil {
 				mapOutputs = spec.MapOutputs
-			} else if spec.ID.Kind == ids.Reduce {
+			} else if spec.ID.Kind == job.Reduce {
 				spec.MapOutputs = mapOutputs
 			}
 			slots.Start(*order.Start)

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gostream/gostream/internal/ids"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/schedule"
 	"github.com/gostream/gostream/internal/task"
 )
@@ -18,7 +18,7 @@ const progressInterval = 200 * time.Millisecond
 // Listener hears of attempts, from several goroutines. Ended is its last news of an attempt.
 type Listener interface {
 	// Stderr gets a line that is valid only during the call.
-	Stderr(id ids.Attempt, line []byte)
+	Stderr(id job.AttemptID, line []byte)
 	Progressed(schedule.Progressed)
 	Ended(schedule.Ended)
 }
@@ -31,12 +31,12 @@ type Slots struct {
 	attempts sync.WaitGroup
 
 	mu    sync.Mutex
-	kills map[ids.Attempt]context.CancelFunc
+	kills map[job.AttemptID]context.CancelFunc
 }
 
 // NewSlots returns slots whose attempts are killed when ctx ends.
 func NewSlots(ctx context.Context, runner *task.Runner, listener Listener) *Slots {
-	return &Slots{ctx: ctx, runner: runner, listener: listener, kills: map[ids.Attempt]context.CancelFunc{}}
+	return &Slots{ctx: ctx, runner: runner, listener: listener, kills: map[job.AttemptID]context.CancelFunc{}}
 }
 
 // Start begins an attempt and returns.
@@ -56,15 +56,15 @@ func (s *Slots) run(ctx context.Context, spec task.Spec) schedule.Ended {
 	monitor := &task.Monitor{Stderr: func(line []byte) { s.listener.Stderr(spec.ID, line) }}
 	defer s.reportOn(spec.ID, monitor)()
 	result, err := s.runner.Run(ctx, spec, monitor)
-	failure, typed := errors.AsType[*task.Failure](err)
+	failure, typed := errors.AsType[*job.Failure](err)
 	if err != nil && !typed {
-		failure = &task.Failure{Message: err.Error()}
+		failure = &job.Failure{Message: err.Error()}
 	}
 	return schedule.Ended{ID: spec.ID, Result: result, Failure: failure}
 }
 
 // reportOn reports an attempt's progress until stop is called. A brief attempt costs no goroutine.
-func (s *Slots) reportOn(id ids.Attempt, monitor *task.Monitor) (stop func()) {
+func (s *Slots) reportOn(id job.AttemptID, monitor *task.Monitor) (stop func()) {
 	finished, stopped := make(chan struct{}), make(chan struct{})
 	first := time.AfterFunc(progressInterval, func() {
 		defer close(stopped)
@@ -85,7 +85,7 @@ func (s *Slots) reportOn(id ids.Attempt, monitor *task.Monitor) (stop func()) {
 }
 
 // Kill ends an attempt, if it still runs.
-func (s *Slots) Kill(id ids.Attempt) {
+func (s *Slots) Kill(id job.AttemptID) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if kill := s.kills[id]; kill != nil {

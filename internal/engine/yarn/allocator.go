@@ -9,7 +9,7 @@ import (
 
 	"github.com/gostream/gostream/internal/engine/cluster"
 	"github.com/gostream/gostream/internal/hadooprpc"
-	"github.com/gostream/gostream/internal/ids"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/schedule"
 )
 
@@ -229,12 +229,12 @@ func (a *allocator) accept(ctx context.Context, granted hadooprpc.Fields) {
 	}
 	c.size = a.sizes[a.asks.demand.Kind]
 	// A scheduler that counts only memory grants one core whatever was asked.
-	fits := func(kind ids.Kind) bool {
+	fits := func(kind job.TaskKind) bool {
 		return int(kind) < len(a.sizes) && a.sizes[kind].mb <= mb && a.sizes[kind].cores <= c.size.cores
 	}
 	worker := schedule.Worker{
 		ID: name, Node: nodeAddress(place), Host: place.Text(1),
-		Slots: 1, MemoryBytes: mb << 20, Maps: fits(ids.Map), Reduces: fits(ids.Reduce),
+		Slots: 1, MemoryBytes: mb << 20, Maps: fits(job.Map), Reduces: fits(job.Reduce),
 	}
 	c.worker = worker
 	a.report(ctx, cluster.WorkerEvent{Kind: cluster.WorkerStarted, Worker: worker})

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/gostream/gostream/internal/hadooprpc"
-	"github.com/gostream/gostream/internal/ids"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/schedule"
 )
 
@@ -17,15 +17,15 @@ import (
 const anywhere = "*"
 
 // priorityOf returns MapReduce's priority for a kind of task. It tells which ask a container answers.
-func priorityOf(kind ids.Kind) int64 {
-	if kind == ids.Map {
+func priorityOf(kind job.TaskKind) int64 {
+	if kind == job.Map {
 		return 20
 	}
 	return 10
 }
 
 type row struct {
-	kind  ids.Kind
+	kind  job.TaskKind
 	place string
 }
 

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/gostream/gostream/internal/hadooprpc"
-	"github.com/gostream/gostream/internal/ids"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/schedule"
 )
 
@@ -18,7 +18,7 @@ func wantMapRows(t *testing.T, a *asks, want map[string]int) {
 	t.Helper()
 	got := map[string]int{}
 	for r, count := range a.changedRows() {
-		if r.kind == ids.Map {
+		if r.kind == job.Map {
 			got[r.place] = count
 		}
 	}
@@ -32,7 +32,7 @@ func TestAsksFollowTheDemand(t *testing.T) {
 	wantMapRows(t, a, map[string]int{"*": 3, "a": 1, "b": 1, "c": 1, "/r1": 1, "/r2": 1})
 	wantMapRows(t, a, nil) // A count sent again would undo what the scheduler has granted since.
 
-	if !a.claim(priorityOf(ids.Map), "b") {
+	if !a.claim(priorityOf(job.Map), "b") {
 		t.Fatal("a wanted container was refused")
 	}
 	wantMapRows(t, a, map[string]int{"*": 2, "a": 0, "b": 0, "c": 1, "/r1": 0, "/r2": 1})
@@ -40,12 +40,12 @@ func TestAsksFollowTheDemand(t *testing.T) {
 	a.forget()
 	wantMapRows(t, a, map[string]int{"*": 2, "c": 1, "/r2": 1})
 
-	a.demand = schedule.Demand{Kind: ids.Reduce, Slots: 1}
+	a.demand = schedule.Demand{Kind: job.Reduce, Slots: 1}
 	wantMapRows(t, a, map[string]int{"*": 0, "c": 0, "/r2": 0})
-	if a.claim(priorityOf(ids.Map), "a") {
+	if a.claim(priorityOf(job.Map), "a") {
 		t.Fatal("a late container for maps was taken for a reducer")
 	}
-	if !a.claim(priorityOf(ids.Reduce), "a") || a.claim(priorityOf(ids.Reduce), "a") {
+	if !a.claim(priorityOf(job.Reduce), "a") || a.claim(priorityOf(job.Reduce), "a") {
 		t.Fatal("exactly one container was wanted")
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/gostream/gostream/internal/engine/cluster"
 	"github.com/gostream/gostream/internal/hadooprpc"
-	"github.com/gostream/gostream/internal/status"
+	"github.com/gostream/gostream/internal/job"
 )
 
 // applicationType keeps Hadoop's own clients from taking our jobs for theirs.
@@ -150,14 +150,14 @@ func (c *client) submission(ctx context.Context, launch cluster.Launch) (hadoopr
 	return hadooprpc.Message{}.Bytes(1, application), nil
 }
 
-func (c *client) Report(ctx context.Context, jobID string) (status.Job, error) {
+func (c *client) Report(ctx context.Context, jobID string) (job.Status, error) {
 	response, err := c.callAbout(ctx, "getApplicationReport", jobID)
 	if err != nil {
-		return status.Job{}, err
+		return job.Status{}, err
 	}
 	report := response.Message(1)
 	if kind := report.Text(18); kind != applicationType {
-		return status.Job{}, fmt.Errorf("%w: that is a %s application", cluster.ErrUnknownJob, kind)
+		return job.Status{}, fmt.Errorf("%w: that is a %s application", cluster.ErrUnknownJob, kind)
 	}
 	return readReport(report), response.Err()
 }
@@ -174,12 +174,12 @@ func (c *client) Kill(ctx context.Context, jobID string) error {
 	}
 }
 
-func (c *client) List(ctx context.Context) ([]status.Job, error) {
+func (c *client) List(ctx context.Context) ([]job.Status, error) {
 	response, err := c.call(ctx, "getApplications", hadooprpc.Message{}.Text(1, applicationType))
 	if err != nil {
 		return nil, err
 	}
-	var jobs []status.Job
+	var jobs []job.Status
 	for _, report := range response.Messages(1) {
 		jobs = append(jobs, readReport(report))
 	}
@@ -187,9 +187,9 @@ func (c *client) List(ctx context.Context) ([]status.Job, error) {
 }
 
 // readReport reads an ApplicationReportProto.
-func readReport(report hadooprpc.Fields) status.Job {
+func readReport(report hadooprpc.Fields) job.Status {
 	id := readApplicationID(report.Message(1))
-	job := status.Job{
+	status := job.Status{
 		ID: id.named("job"), ClusterID: id.named("application"), Engine: "yarn",
 		User: report.Text(2), Queue: report.Text(3), Name: report.Text(4), TrackingURL: report.Text(9),
 		Submitted: timeOf(report.Int(11)), Started: timeOf(report.Int(27)), Finished: timeOf(report.Int(12)),
@@ -198,17 +198,17 @@ func readReport(report hadooprpc.Fields) status.Job {
 	// FINISHED says only that the ApplicationMaster signed off, and the final status says how.
 	switch state, final := report.Int(8), report.Int(13); {
 	case state < stateRunning:
-		job.State, job.Waiting = status.Prep, explainWait(diagnostics)
+		status.State, status.Waiting = job.Prep, explainWait(diagnostics)
 	case state == stateRunning:
-		job.State = status.Running
+		status.State = job.Running
 	case state == stateFinished && final == finalSucceeded:
-		job.State = status.Succeeded
+		status.State = job.Succeeded
 	case state == stateKilled || final == finalKilled:
-		job.State, job.Error = status.Killed, strings.TrimSpace(diagnostics)
+		status.State, status.Error = job.Killed, strings.TrimSpace(diagnostics)
 	default:
-		job.State, job.Error = status.Failed, explainMaster(diagnostics)
+		status.State, status.Error = job.Failed, explainMaster(diagnostics)
 	}
-	return job
+	return status
 }
 
 func timeOf(millis int64) time.Time {

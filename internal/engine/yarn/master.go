@@ -11,8 +11,8 @@ import (
 
 	"github.com/gostream/gostream/internal/engine/cluster"
 	"github.com/gostream/gostream/internal/hadooprpc"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/schedule"
-	"github.com/gostream/gostream/internal/status"
 )
 
 // maxDiagnostics bounds the error text that goes into the ResourceManager's store.
@@ -140,10 +140,10 @@ func (m *master) Stop(workerID string) {
 }
 
 // Finish signs off, whereupon YARN ends the remaining containers.
-func (m *master) Finish(ctx context.Context, job status.Job) error {
+func (m *master) Finish(ctx context.Context, status job.Status) error {
 	m.stop()
-	final := map[status.State]int64{status.Succeeded: finalSucceeded, status.Failed: finalFailed, status.Killed: finalKilled}[job.State]
-	diagnostics := strings.ToValidUTF8(job.Error[:min(len(job.Error), maxDiagnostics)], "?")
+	final := map[job.State]int64{job.Succeeded: finalSucceeded, job.Failed: finalFailed, job.Killed: finalKilled}[status.State]
+	diagnostics := strings.ToValidUTF8(status.Error[:min(len(status.Error), maxDiagnostics)], "?")
 	for {
 		response, err := m.scheduler.Call(ctx, "finishApplicationMaster", hadooprpc.Message{}.Text(1, diagnostics).Int(3, final))
 		switch {

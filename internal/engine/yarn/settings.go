@@ -11,7 +11,7 @@ import (
 
 	"github.com/gostream/gostream/genericopts"
 	"github.com/gostream/gostream/internal/hadooprpc"
-	"github.com/gostream/gostream/internal/ids"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
 )
 
@@ -61,15 +61,15 @@ func (s size) check(largest hadooprpc.Fields) error {
 }
 
 // workerSizes returns the container size for each kind of task that the job has, by ids.Kind.
-func workerSizes(job *plan.Job) []size {
-	of := func(kind ids.Kind, phase plan.Phase) size {
+func workerSizes(planned *plan.Job) []size {
+	of := func(kind job.TaskKind, phase plan.Phase) size {
 		prefix := "mapreduce." + kind.String()
 		return size{cmp.Or(int64(phase.MemoryMB), defaultWorkerMB), max(int64(phase.VCores), 1), prefix + ".memory.mb", prefix + ".cpu.vcores"}
 	}
-	if job.Reduces == 0 {
-		return []size{of(ids.Map, job.Map)}
+	if planned.Reduces == 0 {
+		return []size{of(job.Map, planned.Map)}
 	}
-	return []size{of(ids.Map, job.Map), of(ids.Reduce, job.Reduce)}
+	return []size{of(job.Map, planned.Map), of(job.Reduce, planned.Reduce)}
 }
 
 func readSettings(properties map[string]string) (settings, error) {

@@ -1,5 +1,6 @@
 // Package dataio reads and writes the fields of Hadoop's binary formats:
 // big-endian integers, variable-length integers and counted bytes.
+// It also prints, parses and compares numbers and strings as Java does.
 package dataio
 
 import (

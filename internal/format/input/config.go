@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/gostream/gostream/internal/fsys"
+	"github.com/gostream/gostream/internal/job"
 )
 
 // Format is an input format. The comments give each one's key and value.
@@ -111,6 +112,15 @@ func (s Split) Length() int64 {
 		total += p.Length
 	}
 	return total
+}
+
+// Ranges names the first limit pieces.
+func (s Split) Ranges(limit int) []job.FileRange {
+	var ranges []job.FileRange
+	for _, p := range s.Pieces[:min(len(s.Pieces), limit)] {
+		ranges = append(ranges, job.FileRange{Path: p.Path, Start: p.Start, Length: p.Length})
+	}
+	return ranges
 }
 
 // Observer hears what a reader does, on the goroutine that calls the reader.

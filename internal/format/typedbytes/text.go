@@ -10,7 +10,6 @@ import (
 	"strconv"
 
 	"github.com/gostream/gostream/internal/format/dataio"
-	"github.com/gostream/gostream/internal/javalang"
 )
 
 // AppendText appends value as Java prints it. The value must pass Check.
@@ -57,9 +56,9 @@ func AppendScalar(dst []byte, code byte, body []byte) []byte {
 	case Long:
 		return strconv.AppendInt(dst, int64(binary.BigEndian.Uint64(body)), 10)
 	case Float:
-		return javalang.AppendFloat(dst, float64(math.Float32frombits(binary.BigEndian.Uint32(body))), 32)
+		return dataio.AppendFloat(dst, float64(math.Float32frombits(binary.BigEndian.Uint32(body))), 32)
 	default:
-		return javalang.AppendFloat(dst, math.Float64frombits(binary.BigEndian.Uint64(body)), 64)
+		return dataio.AppendFloat(dst, math.Float64frombits(binary.BigEndian.Uint64(body)), 64)
 	}
 }
 
@@ -102,13 +101,13 @@ func compare(a, b []byte) int {
 	case code != b[0] || code == Vector || code == List || code == Map:
 		return bytes.Compare(a, b)
 	case code == String:
-		return javalang.CompareStrings(a[5:], b[5:])
+		return dataio.CompareStrings(a[5:], b[5:])
 	case isCounted(code):
 		return bytes.Compare(a[5:], b[5:])
 	case code == Float:
-		return cmp.Compare(javalang.FloatRank(binary.BigEndian.Uint32(a[1:])), javalang.FloatRank(binary.BigEndian.Uint32(b[1:])))
+		return cmp.Compare(dataio.FloatRank(binary.BigEndian.Uint32(a[1:])), dataio.FloatRank(binary.BigEndian.Uint32(b[1:])))
 	case code == Double:
-		return cmp.Compare(javalang.DoubleRank(binary.BigEndian.Uint64(a[1:])), javalang.DoubleRank(binary.BigEndian.Uint64(b[1:])))
+		return cmp.Compare(dataio.DoubleRank(binary.BigEndian.Uint64(a[1:])), dataio.DoubleRank(binary.BigEndian.Uint64(b[1:])))
 	default:
 		return cmp.Or(cmp.Compare(int8(a[1]), int8(b[1])), bytes.Compare(a, b))
 	}

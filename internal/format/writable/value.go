@@ -9,7 +9,6 @@ import (
 
 	"github.com/gostream/gostream/internal/format/dataio"
 	"github.com/gostream/gostream/internal/format/typedbytes"
-	"github.com/gostream/gostream/internal/javalang"
 )
 
 // Value is a key or a value. Data is the content for Text, Bytes and TypedBytes,
@@ -110,9 +109,9 @@ func (v Value) AppendSortKey(dst []byte) []byte {
 	case Byte, Int, Long, VInt, VLong:
 		return binary.BigEndian.AppendUint64(dst, uint64(v.Integer())^(1<<63))
 	case Float:
-		return binary.BigEndian.AppendUint64(dst, javalang.FloatRank(binary.BigEndian.Uint32(v.Data)))
+		return binary.BigEndian.AppendUint64(dst, dataio.FloatRank(binary.BigEndian.Uint32(v.Data)))
 	case Double:
-		return binary.BigEndian.AppendUint64(dst, javalang.DoubleRank(binary.BigEndian.Uint64(v.Data)))
+		return binary.BigEndian.AppendUint64(dst, dataio.DoubleRank(binary.BigEndian.Uint64(v.Data)))
 	default:
 		return append(dst, v.Data...)
 	}
@@ -131,9 +130,9 @@ func (v Value) Hash() int32 {
 		}
 		return 1
 	case Float:
-		return int32(javalang.FloatBits(binary.BigEndian.Uint32(v.Data)))
+		return int32(dataio.FloatBits(binary.BigEndian.Uint32(v.Data)))
 	case Double:
-		return int32(javalang.DoubleBits(binary.BigEndian.Uint64(v.Data)))
+		return int32(dataio.DoubleBits(binary.BigEndian.Uint64(v.Data)))
 	default:
 		return int32(v.Integer())
 	}

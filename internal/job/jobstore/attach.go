@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/gostream/gostream/internal/status"
+	"github.com/gostream/gostream/internal/job"
 )
 
 const pollEvery = 50 * time.Millisecond
@@ -43,20 +43,20 @@ func (a *Attached) ID() string { return a.id }
 func (a *Attached) Close() error { return nil }
 
 // Status is at most a second old.
-func (a *Attached) Status(context.Context) (status.Job, error) {
+func (a *Attached) Status(context.Context) (job.Status, error) {
 	record, err := a.store.Load(a.id)
 	return record.Status, err
 }
 
 // Watch passes on the job's logged events, if each is not nil, and returns when the job has ended.
-func (a *Attached) Watch(ctx context.Context, each func(status.Event)) error {
+func (a *Attached) Watch(ctx context.Context, each func(job.Event)) error {
 	var offset int64
 	for {
-		job, err := a.Status(ctx)
+		status, err := a.Status(ctx)
 		if err == nil && each != nil {
 			offset, err = a.readLog(offset, each)
 		}
-		if err != nil || job.State.Ended() {
+		if err != nil || status.State.Ended() {
 			return err
 		}
 		select {
@@ -68,7 +68,7 @@ func (a *Attached) Watch(ctx context.Context, each func(status.Event)) error {
 }
 
 // readLog passes on the whole lines that follow offset, and returns where they end.
-func (a *Attached) readLog(offset int64, each func(status.Event)) (int64, error) {
+func (a *Attached) readLog(offset int64, each func(job.Event)) (int64, error) {
 	log, err := os.Open(a.store.path(a.id, logSuffix))
 	if errors.Is(err, fs.ErrNotExist) {
 		return offset, nil
@@ -82,7 +82,7 @@ func (a *Attached) readLog(offset int64, each func(status.Event)) (int64, error)
 		if err == io.EOF {
 			return offset, nil
 		}
-		var event status.Event
+		var event job.Event
 		if err == nil {
 			err = json.Unmarshal(line, &event)
 		}

@@ -17,7 +17,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gostream/gostream/internal/status"
+	"github.com/gostream/gostream/internal/job"
 )
 
 const (
@@ -34,7 +34,7 @@ type Record struct {
 	Version int
 	Host    string            // where it was submitted
 	Locator map[string]string // the properties that lead to its cluster; none for a local job
-	Status  status.Job        // as last seen, without Attempts
+	Status  job.Status        // as last seen, without Attempts
 }
 
 // Store is the folder of one user's records.
@@ -57,22 +57,22 @@ func Open() (*Store, error) {
 func (s *Store) path(id, suffix string) string { return filepath.Join(s.dir, id+suffix) }
 
 // Save writes or replaces a job's record.
-func (s *Store) Save(job status.Job, locator map[string]string) error {
-	job.Attempts = nil
-	data, err := json.Marshal(Record{Version: version, Host: s.host, Locator: locator, Status: job})
+func (s *Store) Save(status job.Status, locator map[string]string) error {
+	status.Attempts = nil
+	data, err := json.Marshal(Record{Version: version, Host: s.host, Locator: locator, Status: status})
 	if err != nil {
 		return err
 	}
 	if err := s.prepare(); err != nil {
 		return err
 	}
-	draft, err := os.CreateTemp(s.dir, job.ID+".draft")
+	draft, err := os.CreateTemp(s.dir, status.ID+".draft")
 	if err != nil {
 		return err
 	}
 	_, err = draft.Write(data)
 	if err = errors.Join(err, draft.Close()); err == nil {
-		err = os.Rename(draft.Name(), s.path(job.ID, recordSuffix))
+		err = os.Rename(draft.Name(), s.path(status.ID, recordSuffix))
 	}
 	if err != nil {
 		os.Remove(draft.Name())
@@ -128,7 +128,7 @@ func (s *Store) Load(id string) (Record, error) {
 	// A FIFO does not reach across machines that share a home folder, but the refreshed record does.
 	alive := held || record.Host != s.host && time.Since(info.ModTime()) < staleAfter
 	if record.Locator == nil && !record.Status.State.Ended() && !alive {
-		record.Status.State, record.Status.Finished = status.Failed, info.ModTime()
+		record.Status.State, record.Status.Finished = job.Failed, info.ModTime()
 		record.Status.Error = "the process that ran the job died"
 	}
 	return record, nil

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/gostream/gostream/internal/status"
+	"github.com/gostream/gostream/internal/job"
 )
 
 const (
@@ -25,23 +25,23 @@ const (
 // Job is a job that runs in this process.
 type Job interface {
 	ID() string
-	Status(context.Context) (status.Job, error)
-	Watch(context.Context, func(status.Event)) error
+	Status(context.Context) (job.Status, error)
+	Watch(context.Context, func(job.Event)) error
 	Kill(context.Context) error
 }
 
 // Track keeps a local job's files up to date, and kills the job when another process asks.
 // The channel is closed once the job has ended and its last record is written.
 // Only the first write can fail: after that the job matters more than its record.
-func (s *Store) Track(job Job) (<-chan struct{}, error) {
+func (s *Store) Track(j Job) (<-chan struct{}, error) {
 	if err := s.prepare(); err != nil {
 		return nil, err
 	}
-	path := s.path(job.ID(), aliveSuffix)
+	path := s.path(j.ID(), aliveSuffix)
 	if err := syscall.Mkfifo(path, 0o600); err != nil {
 		return nil, &fs.PathError{Op: "mkfifo", Path: path, Err: err}
 	}
-	t := &tracker{store: s, job: job}
+	t := &tracker{store: s, job: j}
 	var err error
 	if t.alive, err = os.OpenFile(path, os.O_RDWR, 0); err == nil {
 		err = t.save()
@@ -83,11 +83,11 @@ func (t *tracker) run() {
 }
 
 func (t *tracker) save() error {
-	job, err := t.job.Status(context.Background())
+	status, err := t.job.Status(context.Background())
 	if err != nil {
 		return err
 	}
-	return t.store.Save(job, nil)
+	return t.store.Save(status, nil)
 }
 
 func (t *tracker) refresh(ctx context.Context) {
@@ -108,8 +108,8 @@ func (t *tracker) awaitKill() {
 	}
 }
 
-func (t *tracker) append(event status.Event) {
-	if t.logSize > 2*maxStderrBytes || t.logSize > maxStderrBytes && event.Kind == status.Stderr {
+func (t *tracker) append(event job.Event) {
+	if t.logSize > 2*maxStderrBytes || t.logSize > maxStderrBytes && event.Kind == job.Stderr {
 		return
 	}
 	if t.log == nil {

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/gostream/gostream/genericopts"
-	"github.com/gostream/gostream/internal/cacheuri"
+	"github.com/gostream/gostream/internal/conf/props"
 )
 
 // The properties of -input and -output.
@@ -140,7 +140,7 @@ func (f *Flags) applyInputReader(conf *genericopts.Configuration) {
 func (f *Flags) applyFiles(conf *genericopts.Configuration) error {
 	var files []string
 	for _, path := range f.File {
-		uri, err := cacheuri.Qualify(path)
+		uri, err := props.QualifyCacheURI(path)
 		if err != nil {
 			return fmt.Errorf("-file: %w", err)
 		}

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan/jobflags"
-	"github.com/gostream/gostream/internal/status"
 	"github.com/gostream/gostream/internal/testkit/fsystest"
 	"github.com/gostream/gostream/internal/testkit/testcluster/clustertest"
 )
@@ -58,9 +58,9 @@ func (s *S3Site) Start(properties Properties) *Job {
 	for name, content := range s.Files("in") {
 		s.Bucket.Write("in/"+name, content)
 	}
-	job := s.Plan(properties)
+	planned := s.Plan(properties)
 	s.Must(os.Remove(filepath.Join(s.Dir, "credentials")))
-	return s.start(job, "")
+	return s.start(planned, "")
 }
 
 // StartUploading returns a job whose first reducer has finished. The second has sent a part, and runs command after the gate.
@@ -68,13 +68,13 @@ func (s *S3Site) StartUploading(command string) *Job {
 	s.Helper()
 	s.WriteRows(1)
 	s.Write("reduce.sh", `cat; [ "$mapreduce_task_partition" = 0 ] || { `+overOnePart+`; exec "$@"; }`)
-	job := s.Start(Properties{Reducer: "sh $DIR/reduce.sh " + s.Gated(command), Reduces: "2", "mapreduce.reduce.maxattempts": "1"})
-	job.AwaitVisits(1)
+	j := s.Start(Properties{Reducer: "sh $DIR/reduce.sh " + s.Gated(command), Reduces: "2", "mapreduce.reduce.maxattempts": "1"})
+	j.AwaitVisits(1)
 	s.Await("two uploads", func() bool {
 		open := slices.DeleteFunc(s.Bucket.OpenUploads(), func(key string) bool { return !strings.Contains(key, "/out/") })
-		return len(open) >= 2 && job.Now().Reduce.Succeeded == 1
+		return len(open) >= 2 && j.Now().Reduce.Succeeded == 1
 	})
-	return job
+	return j
 }
 
 // ExpectOutput checks that "out" holds these objects, and that the job has left no others and no open upload.
@@ -96,7 +96,7 @@ func flakyConnection(t *testing.T, target Target) {
 	local := NewSite(t, Target{})
 	local.WriteRows(3)
 	local.Write("reduce.sh", script)
-	local.Start(Properties{Reducer: "$DIR/reduce.sh", Reduces: "3"}, "").Wait(status.Succeeded)
+	local.Start(Properties{Reducer: "$DIR/reduce.sh", Reduces: "3"}, "").Wait(job.Succeeded)
 
 	proxy := fsystest.FlakyS3(t)
 	s := NewS3Site(t, target, proxy)
@@ -104,7 +104,7 @@ func flakyConnection(t *testing.T, target Target) {
 	end := s.Start(Properties{
 		Reducer: "./reduce.sh", Reduces: "3", "tmpfiles": s.Bucket.Write("in/_shipped/reduce.sh", script).String(),
 		"fs.s3a.block.size": "2000", "mapreduce.map.maxattempts": "1", "mapreduce.reduce.maxattempts": "1",
-	}).Wait(status.Succeeded)
+	}).Wait(job.Succeeded)
 	s.ExpectOutput(local.Files("out"))
 	if end.Map.Succeeded <= 3 || proxy.Faults.Load() < 8 || proxy.Copies.Load() > 0 {
 		t.Errorf("%d splits of 3 objects, %d faults and %d copies", end.Map.Succeeded, proxy.Faults.Load(), proxy.Copies.Load())
@@ -114,22 +114,22 @@ func flakyConnection(t *testing.T, target Target) {
 func failedAttempt(s *S3Site) {
 	want := Sorted(s.WriteRows(1))
 	s.Write("reduce.sh", `cat; case $mapreduce_task_attempt_id in *_0) `+overOnePart+`; exit 1; esac`)
-	s.Start(Properties{Reducer: "sh $DIR/reduce.sh", "mapreduce.reduce.maxattempts": "2"}).Wait(status.Succeeded)
+	s.Start(Properties{Reducer: "sh $DIR/reduce.sh", "mapreduce.reduce.maxattempts": "2"}).Wait(job.Succeeded)
 	s.ExpectOutput(map[string]string{"part-00000": want, "_SUCCESS": ""})
 }
 
 func failedJob(s *S3Site) {
 	s.Write("leak.sh", "echo the key is "+s.SecretKey+" >&2; exit 1")
-	job := s.StartUploading("sh $DIR/leak.sh")
+	j := s.StartUploading("sh $DIR/leak.sh")
 	s.OpenGate()
-	if f := job.Wait(status.Failed).Failure; f == nil || !slices.Contains(f.Stderr, "the key is <redacted>") {
+	if f := j.Wait(job.Failed).Failure; f == nil || !slices.Contains(f.Stderr, "the key is <redacted>") {
 		s.Errorf("the failure is %+v", f)
 	}
 	s.ExpectOutput(nil)
 }
 
 func killedJob(s *S3Site) {
-	job := s.StartUploading("cat")
+	j := s.StartUploading("cat")
 	entries, err := s.Bucket.List(s.Context(), s.Bucket.Root.Join("out"))
 	s.Must(err)
 	for _, entry := range entries {
@@ -143,7 +143,7 @@ func killedJob(s *S3Site) {
 			s.Errorf("the key is in the command line %q", line)
 		}
 	}
-	s.Must(job.Kill(s.Context()))
-	job.Wait(status.Killed)
+	s.Must(j.Kill(s.Context()))
+	j.Wait(job.Killed)
 	s.ExpectOutput(nil)
 }

@@ -22,9 +22,9 @@ import (
 	"github.com/gostream/gostream/internal/engine"
 	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/fsys/mount"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
 	"github.com/gostream/gostream/internal/plan/jobflags"
-	"github.com/gostream/gostream/internal/status"
 )
 
 // patience bounds every wait. It is long because clusters share the test machine's cores.
@@ -130,9 +130,9 @@ func (s *Site) Plan(properties Properties) *plan.Job {
 			conf.Set(name, strings.ReplaceAll(value, "$DIR", s.Dir))
 		}
 	}
-	job, err := plan.Build(s.Context(), conf)
+	planned, err := plan.Build(s.Context(), conf)
 	s.Must(err)
-	return job
+	return planned
 }
 
 // Job is a job under test.
@@ -144,7 +144,7 @@ type Job struct {
 
 	watched chan error
 	mu      sync.Mutex
-	events  []status.Event
+	events  []job.Event
 }
 
 // Start submits a job, which is killed at the end of the test.
@@ -153,9 +153,9 @@ func (s *Site) Start(properties Properties, stdin string) *Job {
 	return s.start(s.Plan(properties), stdin)
 }
 
-func (s *Site) start(job *plan.Job, stdin string) *Job {
+func (s *Site) start(planned *plan.Job, stdin string) *Job {
 	s.Helper()
-	j := &Job{Site: s, Plan: job}
+	j := &Job{Site: s, Plan: planned}
 	var err error
 	j.Handle, err = s.Submit(s.Context(), j.Plan, engine.Streams{Stdin: strings.NewReader(stdin), Stdout: &j.Stdout})
 	s.Must(err)
@@ -181,7 +181,7 @@ func (j *Job) watch() {
 	j.watched = watched
 	go func() {
 		defer close(watched)
-		watched <- handle.Watch(context.Background(), func(e status.Event) {
+		watched <- handle.Watch(context.Background(), func(e job.Event) {
 			j.mu.Lock()
 			defer j.mu.Unlock()
 			j.events = append(j.events, e)
@@ -196,22 +196,22 @@ func (j *Job) watch() {
 }
 
 // Now returns the job's status.
-func (j *Job) Now() status.Job {
+func (j *Job) Now() job.Status {
 	j.Helper()
-	job, err := j.Status(j.Context())
+	status, err := j.Status(j.Context())
 	j.Must(err)
-	return job
+	return status
 }
 
 // Told reports whether an event of a kind has held text.
-func (j *Job) Told(kind status.EventKind, text string) bool {
+func (j *Job) Told(kind job.EventKind, text string) bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return slices.ContainsFunc(j.events, func(e status.Event) bool { return e.Kind == kind && strings.Contains(e.Text, text) })
+	return slices.ContainsFunc(j.events, func(e job.Event) bool { return e.Kind == kind && strings.Contains(e.Text, text) })
 }
 
 // Wait checks that the job ends in a state, and leaves nothing behind but a success's output.
-func (j *Job) Wait(want status.State) status.Job {
+func (j *Job) Wait(want job.State) job.Status {
 	j.Helper()
 	select {
 	case err := <-j.watched:
@@ -219,29 +219,29 @@ func (j *Job) Wait(want status.State) status.Job {
 	case <-time.After(patience):
 		j.Fatalf("the job has not ended: %+v", j.Now())
 	}
-	job := j.Now()
-	if job.State != want {
-		j.Fatalf("the job is %v, want %v: %s\n%+v\n%+v", job.State, want, job.Error, job.Failure, j.events)
+	status := j.Now()
+	if status.State != want {
+		j.Fatalf("the job is %v, want %v: %s\n%+v\n%+v", status.State, want, status.Error, status.Failure, j.events)
 	}
-	if want != status.Succeeded && j.Files("out") != nil {
+	if want != job.Succeeded && j.Files("out") != nil {
 		j.Errorf("the output is left: %v", j.Files("out"))
 	}
 	j.CheckNotStaged(j.Plan)
-	return job
+	return status
 }
 
 // CheckNotStaged verifies that a job has no staging folder.
-func (s *Site) CheckNotStaged(job *plan.Job) {
+func (s *Site) CheckNotStaged(planned *plan.Job) {
 	s.Helper()
 	if s.Staging == "" {
 		return
 	}
-	files := mount.New(job.Files)
+	files := mount.New(planned.Files)
 	defer files.Close()
 	dir, err := files.Qualify(strings.ReplaceAll(s.Staging, "$DIR", s.Dir))
 	s.Must(err)
-	if left, err := fsys.Exists(s.Context(), files, dir.Join(job.ID)); left || err != nil {
-		s.Errorf("%s is left in %s (%v)", job.ID, dir, err)
+	if left, err := fsys.Exists(s.Context(), files, dir.Join(planned.ID)); left || err != nil {
+		s.Errorf("%s is left in %s (%v)", planned.ID, dir, err)
 	}
 }
 
@@ -262,8 +262,8 @@ func (s *Site) OpenGate() { s.Must(os.Remove(filepath.Join(s.Dir, "gate"))) }
 func (j *Job) AwaitVisits(n int) {
 	j.Helper()
 	j.Await("tasks to start", func() bool {
-		if job := j.Now(); job.State.Ended() {
-			j.Fatalf("the job ended early as %v: %s", job.State, job.Error)
+		if status := j.Now(); status.State.Ended() {
+			j.Fatalf("the job ended early as %v: %s", status.State, status.Error)
 		}
 		return strings.Count(j.Read("visits"), "\n") >= n
 	})

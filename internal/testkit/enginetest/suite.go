@@ -13,14 +13,12 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/gostream/gostream/internal/counters"
 	"github.com/gostream/gostream/internal/engine"
 	"github.com/gostream/gostream/internal/engine/cluster"
-	"github.com/gostream/gostream/internal/ids"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
 	"github.com/gostream/gostream/internal/plan/jobflags"
 	"github.com/gostream/gostream/internal/report"
-	"github.com/gostream/gostream/internal/status"
 )
 
 // Run runs the suite.
@@ -68,11 +66,11 @@ func Sorted(rows []string) string {
 func wordCount(s *Site) {
 	rows := s.WriteRows(5)
 	s.Write("sum.awk", `{ n[$1] += $2 } END { for (k in n) print k "\t" n[k] | "LC_ALL=C sort" }`)
-	job := Properties{
+	j := Properties{
 		Mapper: `awk '{ print $1 "\t1" }'`, Reducer: "awk -f sum.awk", "stream.combine.streamprocessor": "awk -f sum.awk",
 		Reduces: "3", "tmpfiles": "file://$DIR/sum.awk",
 	}
-	end := s.Start(job, "").Wait(status.Succeeded)
+	end := s.Start(j, "").Wait(job.Succeeded)
 
 	counts := map[string]int{}
 	for _, row := range rows {
@@ -89,7 +87,7 @@ func wordCount(s *Site) {
 	if got := s.Files("out"); !maps.Equal(got, want) {
 		s.Errorf("got %q\nwant %q", got, want)
 	}
-	if n := end.Counters[counters.Framework][counters.MapInputRecords]; n != int64(len(rows)) {
+	if n := end.Counters[job.FrameworkGroup][job.MapInputRecords]; n != int64(len(rows)) {
 		s.Errorf("%d input records", n)
 	}
 	if end.Map.Succeeded != 5 || end.Reduce.Fraction != 1 || len(end.Attempts) < 8 || end.Finished.Before(end.Started) {
@@ -102,7 +100,7 @@ func wordCount(s *Site) {
 
 func valuesKeepInputOrder(s *Site) {
 	want := Sorted(s.WriteRows(6))
-	s.Start(Properties{Reducer: "cat"}, "").Wait(status.Succeeded)
+	s.Start(Properties{Reducer: "cat"}, "").Wait(job.Succeeded)
 	if s.Read("out/part-00000") != want {
 		s.Error("the part is not the stable sort of the input")
 	}
@@ -110,7 +108,7 @@ func valuesKeepInputOrder(s *Site) {
 
 func reportNamesInput(s *Site) {
 	s.Write("in/only", "a\t1\nb\t2\n")
-	end := s.Start(Properties{Reducer: "cat", "mapreduce.job.maps": "1"}, "").Wait(status.Succeeded)
+	end := s.Start(Properties{Reducer: "cat", "mapreduce.job.maps": "1"}, "").Wait(job.Succeeded)
 	name := filepath.Join(s.TempDir(), "job.json")
 	s.Must(report.Write(name, nil, end, nil))
 	data, err := os.ReadFile(name)
@@ -124,8 +122,8 @@ func reportNamesInput(s *Site) {
 
 func totalOrder(s *Site) {
 	want := Sorted(s.WriteRows(4))
-	job := Properties{Reduces: "3", "mapred.partitioner.class": "org.apache.hadoop.mapred.lib.TotalOrderPartitioner"}
-	s.Start(job, "").Wait(status.Succeeded)
+	j := Properties{Reduces: "3", "mapred.partitioner.class": "org.apache.hadoop.mapred.lib.TotalOrderPartitioner"}
+	s.Start(j, "").Wait(job.Succeeded)
 	parts := []string{s.Read("out/part-00000"), s.Read("out/part-00001"), s.Read("out/part-00002")}
 	if strings.Join(parts, "") != want || slices.Contains(parts, "") {
 		s.Errorf("parts of %d, %d and %d bytes are not the sorted input", len(parts[0]), len(parts[1]), len(parts[2]))
@@ -135,11 +133,11 @@ func totalOrder(s *Site) {
 func standardStreams(s *Site) {
 	rows := s.WriteRows(4)
 	mapOnly := s.Start(Properties{jobflags.OutputProperty: "", Reduces: "0"}, "")
-	if mapOnly.Wait(status.Succeeded); mapOnly.Stdout.String() != strings.Join(rows, "") {
+	if mapOnly.Wait(job.Succeeded); mapOnly.Stdout.String() != strings.Join(rows, "") {
 		s.Error("a map-only job's output is not in input order")
 	}
 	piped := s.Start(Properties{jobflags.InputProperty: "", jobflags.OutputProperty: "", "fs.local.block.size": "5000"}, strings.Join(rows, ""))
-	if piped.Wait(status.Succeeded); piped.Stdout.String() != Sorted(rows) {
+	if piped.Wait(job.Succeeded); piped.Stdout.String() != Sorted(rows) {
 		s.Error("standard input did not come out sorted")
 	}
 }
@@ -149,8 +147,8 @@ func retryCountsOnce(s *Site) {
 	s.Write("flaky.sh", `cat; echo reporter:counter:Flaky,runs,1 >&2; case $mapreduce_task_attempt_id in *_000000_0) exit 9; esac`)
 	end := s.Start(Properties{
 		Mapper: "sh $DIR/flaky.sh", Reducer: "sh $DIR/flaky.sh", "mapreduce.map.maxattempts": "2", "mapreduce.reduce.maxattempts": "2",
-	}, "").Wait(status.Succeeded)
-	if s.Read("out/part-00000") != want || end.Counters["Flaky"]["runs"] != 3 || end.Counters[counters.Job]["Failed map tasks"] != 1 {
+	}, "").Wait(job.Succeeded)
+	if s.Read("out/part-00000") != want || end.Counters["Flaky"]["runs"] != 3 || end.Counters[job.JobGroup]["Failed map tasks"] != 1 {
 		s.Errorf("%d bytes of %d, with %v", len(s.Read("out/part-00000")), len(want), end.Counters)
 	}
 }
@@ -158,13 +156,13 @@ func retryCountsOnce(s *Site) {
 func toleratedFailure(s *Site) {
 	rows := s.WriteRows(2)
 	s.Write("picky.sh", `cat; case $mapreduce_map_input_file in */00) exit 1; esac`)
-	job := s.Start(Properties{
+	j := s.Start(Properties{
 		Mapper: "sh $DIR/picky.sh", "mapreduce.map.maxattempts": "1", "mapreduce.map.failures.maxpercent": "50",
 	}, "")
-	if end := job.Wait(status.Succeeded); s.Read("out/part-00000") != Sorted(rows[300:]) || end.Map.Failed != 1 {
+	if end := j.Wait(job.Succeeded); s.Read("out/part-00000") != Sorted(rows[300:]) || end.Map.Failed != 1 {
 		s.Errorf("%d bytes, with %+v", len(s.Read("out/part-00000")), end.Map)
 	}
-	if !job.Told(status.Warning, "mapreduce.map.failures.maxpercent") {
+	if !j.Told(job.Warning, "mapreduce.map.failures.maxpercent") {
 		s.Error("no warning")
 	}
 }
@@ -172,30 +170,30 @@ func toleratedFailure(s *Site) {
 func failureExplainsItself(s *Site) {
 	s.WriteRows(1)
 	s.Write("broken.sh", `printf 'no luck \377 with %s\n' "$my_password" >&2; exit 7`)
-	job := s.Start(Properties{Mapper: "sh $DIR/broken.sh", "mapreduce.map.maxattempts": "1", "my.password": "swordfish"}, "")
-	end := job.Wait(status.Failed)
+	j := s.Start(Properties{Mapper: "sh $DIR/broken.sh", "mapreduce.map.maxattempts": "1", "my.password": "swordfish"}, "")
+	end := j.Wait(job.Failed)
 	const line = "no luck \xff with <redacted>"
 	f := end.Failure
 	if f == nil || f.Exit != "exit status 7" || !slices.Contains(f.Stderr, line) || f.Host == "" || f.Input[0].Path.Base() != "00" {
 		s.Errorf("the failure is %+v", f)
 	}
-	if end.FailedAttempt != (ids.Attempt{Job: end.ID}) || !job.Told(status.Stderr, line) || !job.Told(status.AttemptFailed, "") {
-		s.Errorf("%v failed, with the events %+v", end.FailedAttempt, job.events)
+	if end.FailedAttempt != (job.AttemptID{Job: end.ID}) || !j.Told(job.Stderr, line) || !j.Told(job.AttemptFailed, "") {
+		s.Errorf("%v failed, with the events %+v", end.FailedAttempt, j.events)
 	}
-	s.Start(nil, "").Wait(status.Succeeded)
+	s.Start(nil, "").Wait(job.Succeeded)
 }
 
 func showAndKill(s *Site) {
 	s.WriteRows(2)
 	s.Write("count.sh", `echo reporter:counter:Live,seen,5 >&2; exec "$@"`)
-	job := s.Start(Properties{Reducer: "sh $DIR/count.sh " + s.Gated("cat")}, "")
-	job.AwaitVisits(1)
+	j := s.Start(Properties{Reducer: "sh $DIR/count.sh " + s.Gated("cat")}, "")
+	j.AwaitVisits(1)
 	s.Await("progress and counters", func() bool {
-		now := job.Now()
-		return now.State == status.Running && now.Map.Fraction == 1 && now.Reduce.Running == 1 && now.Counters["Live"]["seen"] == 5
+		now := j.Now()
+		return now.State == job.Running && now.Map.Fraction == 1 && now.Reduce.Running == 1 && now.Counters["Live"]["seen"] == 5
 	})
-	s.Must(job.Kill(s.Context()))
-	job.Wait(status.Killed)
+	s.Must(j.Kill(s.Context()))
+	j.Wait(job.Killed)
 	pid, _ := strconv.Atoi(strings.Fields(s.Read("visits"))[1])
 	if syscall.Kill(pid, 0) == nil || len(s.Files("scratch")) > 0 {
 		s.Errorf("the reducer lives on, or files are left: %d", len(s.Files("scratch")))
@@ -209,12 +207,12 @@ func badPaths(s *Site) {
 		"absent":         {jobflags.InputProperty: "file://$DIR/absent"},
 		"already exists": {jobflags.OutputProperty: "file://$DIR/taken"},
 	} {
-		job := s.Plan(properties)
-		_, err := s.Submit(s.Context(), job, engine.Streams{})
+		planned := s.Plan(properties)
+		_, err := s.Submit(s.Context(), planned, engine.Streams{})
 		if plan.ExitStatus(err) != 5 || !strings.Contains(err.Error(), message) {
 			s.Errorf("got %v, want an error with %q and status 5", err, message)
 		}
-		s.CheckNotStaged(job)
+		s.CheckNotStaged(planned)
 	}
 	if s.Files("out") != nil || s.Read("taken/part-00000") != "earlier" {
 		s.Error("a refused job touched an output")
@@ -224,23 +222,23 @@ func badPaths(s *Site) {
 func leaveAndComeBack(s *Site) {
 	rows := s.WriteRows(1)
 	s.Write("chatty.sh", `echo hello >&2; exec "$@"`)
-	job := s.Start(Properties{Mapper: "sh $DIR/chatty.sh " + s.Gated("cat"), "mapreduce.job.name": "it's $(mine)"}, "")
-	job.Reattach()
-	job.AwaitVisits(1)
-	job.Reattach()
-	if now := job.Now(); now.State != status.Running || now.Name != "it's $(mine)" {
+	j := s.Start(Properties{Mapper: "sh $DIR/chatty.sh " + s.Gated("cat"), "mapreduce.job.name": "it's $(mine)"}, "")
+	j.Reattach()
+	j.AwaitVisits(1)
+	j.Reattach()
+	if now := j.Now(); now.State != job.Running || now.Name != "it's $(mine)" {
 		s.Errorf("came back to %+v", now)
 	}
 	s.OpenGate()
-	job.Wait(status.Succeeded)
+	j.Wait(job.Succeeded)
 
-	job.Reattach()
-	s.Must(job.Kill(s.Context()))
-	end := job.Wait(status.Succeeded)
-	if end.Counters[counters.Framework][counters.MapInputRecords] != int64(len(rows)) || !job.Told(status.Stderr, "hello") {
-		s.Errorf("the history has %v and %+v", end.Counters, job.events)
+	j.Reattach()
+	s.Must(j.Kill(s.Context()))
+	end := j.Wait(job.Succeeded)
+	if end.Counters[job.FrameworkGroup][job.MapInputRecords] != int64(len(rows)) || !j.Told(job.Stderr, "hello") {
+		s.Errorf("the history has %v and %+v", end.Counters, j.events)
 	}
-	site := engine.Site{Engine: job.Plan.Engine, Files: job.Plan.Files, User: job.Plan.User, Properties: job.Plan.Properties}
+	site := engine.Site{Engine: j.Plan.Engine, Files: j.Plan.Files, User: j.Plan.User, Properties: j.Plan.Properties}
 	if _, err := s.Attach(s.Context(), site, "job_1_0001"); !errors.Is(err, cluster.ErrUnknownJob) {
 		s.Errorf("an unknown job gave %v", err)
 	}

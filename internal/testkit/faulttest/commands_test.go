@@ -8,7 +8,7 @@ import (
 
 // inEachStep runs a test with a script as the mapper, the combiner and the reducer, and cat as the others.
 // The input is larger than a pipe.
-func inEachStep(t *testing.T, name, script string, check func(j *job, step string), args ...string) {
+func inEachStep(t *testing.T, name, script string, check func(j *runningJob, step string), args ...string) {
 	steps := []string{"mapper", "combiner", "reducer"}
 	if testing.Short() {
 		steps = steps[len(name)%len(steps):][:1]
@@ -38,7 +38,7 @@ func TestCommandThatGoesWrongFailsTheJobWithTheFirstCause(t *testing.T) {
 		{"closes its output and fails later", "exec >&-; cat >/dev/null; exit 3", "exit status 3"},
 		{"fails and leaves a child", "sleep 600 & exit 3", "exit status 3"},
 	} {
-		inEachStep(t, c.name, c.script, func(j *job, step string) { j.fails(step, c.want) })
+		inEachStep(t, c.name, c.script, func(j *runningJob, step string) { j.fails(step, c.want) })
 	}
 }
 
@@ -56,13 +56,13 @@ func TestCommandThatHangsTimesOutWithItsChildren(t *testing.T) {
 		"with all its pipes shut": "cat; exec <&- >&- 2>&-; sleep 600",
 		"stopped":                 "head -n 10; kill -STOP $$",
 	} {
-		inEachStep(t, name, script, func(j *job, _ string) { j.fails("mapreduce.task.timeout") }, "-D", "mapreduce.task.timeout=1000")
+		inEachStep(t, name, script, func(j *runningJob, _ string) { j.fails("mapreduce.task.timeout") }, "-D", "mapreduce.task.timeout=1000")
 	}
 }
 
 func TestOddCommandStillGivesItsOutput(t *testing.T) {
 	t.Parallel()
-	copies := func(j *job, _ string) { j.succeeds().wantParts(sortedParts(manyRows, 1)...) }
+	copies := func(j *runningJob, _ string) { j.succeeds().wantParts(sortedParts(manyRows, 1)...) }
 	inEachStep(t, "floods stderr", "yes 'a line of noise, much like any other line of it' | head -n 50000 >&2; exec cat", copies)
 	inEachStep(t, "leaves a child with the pipes", "cat; sleep 600 &", copies)
 	inEachStep(t, "leaves a child without them", "sleep 600 >/dev/null 2>&1 & cat", copies)

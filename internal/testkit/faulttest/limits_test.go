@@ -21,7 +21,7 @@ func cappedSite(t *testing.T) *site {
 	return s
 }
 
-func (s *site) startSmall(args ...string) *job {
+func (s *site) startSmall(args ...string) *runningJob {
 	return s.start(append(args, "-D", "gostream.memory.mb=16", "-mapper", "cat")...)
 }
 

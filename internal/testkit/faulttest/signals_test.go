@@ -11,7 +11,7 @@ import (
 
 // interrupt signals a job that ships, spills and commits, at random moments from its
 // start to just past its end. After each, check is given the job and its exit status.
-func interrupt(t *testing.T, seed uint64, times int, signal syscall.Signal, check func(j *job, status int, parts []string)) {
+func interrupt(t *testing.T, seed uint64, times int, signal syscall.Signal, check func(j *runningJob, status int, parts []string)) {
 	s, random := newSite(t), rand.New(rand.NewPCG(seed, 0))
 	s.write("in.txt", rows(manyRows/2))
 	args := []string{"-D", "gostream.memory.mb=1", "-D", "fs.local.block.size=400000", "-D", "gostream.local.isolate=true",
@@ -50,7 +50,7 @@ func TestKilledJobNeverLooksFinishedAndRunsAgain(t *testing.T) {
 	for seed := range uint64(scaled(4)) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
-			interrupt(t, seed, scaled(50), syscall.SIGKILL, func(j *job, status int, parts []string) {
+			interrupt(t, seed, scaled(50), syscall.SIGKILL, func(j *runningJob, status int, parts []string) {
 				if status == 0 || j.exists("out/_SUCCESS") {
 					j.wantParts(parts...)
 					j.removeOutput()
@@ -65,7 +65,7 @@ func TestInterruptedJobCleansUpAtAnyMoment(t *testing.T) {
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
 		t.Run(signal.String(), func(t *testing.T) {
 			t.Parallel()
-			interrupt(t, uint64(signal), scaled(25), signal, func(j *job, status int, parts []string) {
+			interrupt(t, uint64(signal), scaled(25), signal, func(j *runningJob, status int, parts []string) {
 				if status == 0 {
 					j.wantParts(parts...)
 					j.removeOutput()
@@ -158,7 +158,7 @@ func TestOfJobsStartedTogetherOnOneOutputExactlyOneRuns(t *testing.T) {
 			s.write("out/part-00000", "stale")
 		}
 		s.write("ran", "")
-		var jobs []*job
+		var jobs []*runningJob
 		for i := range 4 {
 			jobs = append(jobs, s.start("-mapper", fmt.Sprintf("sh -c 'echo %d | tee -a ran'", i)))
 		}

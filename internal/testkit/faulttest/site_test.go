@@ -180,7 +180,7 @@ func (s *site) wantNothingLeft() {
 func (s *site) removeOutput() { s.must(os.RemoveAll(s.path("out"))) }
 
 // A job is a run of the program.
-type job struct {
+type runningJob struct {
 	*site
 	cmd    *exec.Cmd
 	log    bytes.Buffer
@@ -188,14 +188,14 @@ type job struct {
 }
 
 // start runs the program with args, and in.txt and out unless args name others.
-func (s *site) start(args ...string) *job {
+func (s *site) start(args ...string) *runningJob {
 	if !slices.Contains(args, "-input") {
 		args = append(slices.Clip(args), "-input", "in.txt")
 	}
 	if !slices.Contains(args, "-output") {
 		args = append(slices.Clip(args), "-output", "out")
 	}
-	j := &job{site: s, cmd: exec.Command(program, args...)}
+	j := &runningJob{site: s, cmd: exec.Command(program, args...)}
 	if s.ulimit != "" {
 		j.cmd = exec.Command("sh", append([]string{"-c", "ulimit " + s.ulimit + ` && exec "$0" "$@"`, program}, args...)...)
 	}
@@ -214,7 +214,7 @@ func (s *site) start(args ...string) *job {
 }
 
 // wait returns the exit status as a shell gives it, once all the job's processes have ended.
-func (j *job) wait() int {
+func (j *runningJob) wait() int {
 	j.Helper()
 	defer j.family.Close()
 	overdue := time.AfterFunc(patience, func() { j.cmd.Process.Signal(syscall.SIGQUIT) })
@@ -233,9 +233,9 @@ func (j *job) wait() int {
 	return status.ExitStatus()
 }
 
-func (j *job) tail() string { return j.log.String()[max(0, j.log.Len()-3000):] }
+func (j *runningJob) tail() string { return j.log.String()[max(0, j.log.Len()-3000):] }
 
-func (j *job) wantLogged(texts ...string) {
+func (j *runningJob) wantLogged(texts ...string) {
 	j.Helper()
 	for _, text := range texts {
 		if !strings.Contains(j.log.String(), text) {
@@ -245,7 +245,7 @@ func (j *job) wantLogged(texts ...string) {
 }
 
 // succeeds waits for a clean success.
-func (j *job) succeeds() *job {
+func (j *runningJob) succeeds() *runningJob {
 	j.Helper()
 	if status := j.wait(); status != 0 {
 		j.Fatalf("exit status %d:\n%s", status, j.tail())
@@ -255,7 +255,7 @@ func (j *job) succeeds() *job {
 }
 
 // fails waits for a clean failure whose message holds texts, and is not about the aftermath.
-func (j *job) fails(texts ...string) *job {
+func (j *runningJob) fails(texts ...string) *runningJob {
 	j.Helper()
 	if status := j.wait(); status != 1 && status != 5 {
 		j.Fatalf("exit status %d:\n%s", status, j.tail())

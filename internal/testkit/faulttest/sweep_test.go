@@ -12,15 +12,13 @@ import (
 	"time"
 
 	"github.com/gostream/gostream/genericopts"
-	"github.com/gostream/gostream/internal/counters"
 	"github.com/gostream/gostream/internal/engine/local"
 	"github.com/gostream/gostream/internal/extsort"
 	"github.com/gostream/gostream/internal/fsys"
 	localfs "github.com/gostream/gostream/internal/fsys/local"
-	"github.com/gostream/gostream/internal/ids"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
 	"github.com/gostream/gostream/internal/plan/jobflags"
-	"github.com/gostream/gostream/internal/status"
 	"github.com/gostream/gostream/internal/testkit/faulty"
 )
 
@@ -108,17 +106,17 @@ func newSmallJob(t *testing.T, output string, settings ...string) smallJob {
 func (j smallJob) run(d disk) (failure string) {
 	j.Helper()
 	var stdout strings.Builder
-	j.plan.ID = ids.NewJob()
+	j.plan.ID = job.NewID()
 	running, err := local.Start(j.Context(), j.plan, local.Options{Files: d, Stdout: &stdout})
 	if err != nil {
 		return err.Error()
 	}
 	j.must(running.Watch(j.Context(), nil))
 	end, _ := running.Status(j.Context())
-	if end.State != status.Succeeded {
+	if end.State != job.Succeeded {
 		return end.State.String() + ": " + end.Error
 	}
-	if end.Counters[counters.Framework][counters.SpilledRecords] == 0 {
+	if end.Counters[job.FrameworkGroup][job.SpilledRecords] == 0 {
 		j.Fatal("the job is too small to spill")
 	}
 	if want := strings.Join(j.parts, ""); !j.plan.Commit.Stdout {

@@ -1,4 +1,4 @@
-package javalang
+package dataio
 
 import "cmp"
 

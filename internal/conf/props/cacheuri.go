@@ -1,6 +1,4 @@
-// Package cacheuri reads and writes the items of the properties that list shipped files: URI or URI#name,
-// separated by commas.
-package cacheuri
+package props
 
 import (
 	"errors"
@@ -12,9 +10,11 @@ import (
 	"strings"
 )
 
-// Split returns an item's location and the name that follows its #, if any. Percent escapes are
+// The properties that list shipped files hold items of the form URI or URI#name, separated by commas.
+
+// SplitCacheURI returns an item's location and the name that follows its #, if any. Percent escapes are
 // undone in a URI, and left alone in a plain path.
-func Split(item string) (location, name string) {
+func SplitCacheURI(item string) (location, name string) {
 	location = item
 	if mark := strings.LastIndexByte(item, '#'); mark >= 0 && !strings.Contains(item[mark:], "/") {
 		location, name = item[:mark], item[mark+1:]
@@ -38,8 +38,8 @@ func HasScheme(location string) bool {
 	return found && scheme != "" && !strings.Contains(scheme, "/")
 }
 
-// Join is the inverse of Split for a location that is a URI.
-func Join(uri, name string) string {
+// JoinCacheURI is the inverse of SplitCacheURI for a location that is a URI.
+func JoinCacheURI(uri, name string) string {
 	escape := strings.NewReplacer("%", "%25", ",", "%2C", "#", "%23", "$", "%24").Replace
 	if name == "" {
 		return escape(uri)
@@ -47,24 +47,24 @@ func Join(uri, name string) string {
 	return escape(uri) + "#" + escape(name)
 }
 
-// Local returns the item for a local file, which must exist.
-func Local(path, name string) (string, error) {
+// LocalCacheURI returns the item for a local file, which must exist.
+func LocalCacheURI(path, name string) (string, error) {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		return "", fmt.Errorf("%s: %w", path, fs.ErrNotExist)
 	} else if err != nil {
 		return "", err
 	}
 	absolute, err := filepath.Abs(path)
-	return Join("file:"+absolute, name), err
+	return JoinCacheURI("file:"+absolute, name), err
 }
 
-// Qualify turns an item that has no scheme into that of a local file. Other items stay as they are.
-func Qualify(item string) (string, error) {
+// QualifyCacheURI turns an item that has no scheme into that of a local file. Other items stay as they are.
+func QualifyCacheURI(item string) (string, error) {
 	if HasScheme(item) {
 		return item, nil
 	}
 	if _, err := os.Stat(item); err == nil { // Any # is part of the file's own name.
-		return Local(item, "")
+		return LocalCacheURI(item, "")
 	}
-	return Local(Split(item))
+	return LocalCacheURI(SplitCacheURI(item))
 }

@@ -1,5 +1,4 @@
-// Package javalang prints, parses and compares numbers and strings as Java does.
-package javalang
+package dataio
 
 import (
 	"bytes"

@@ -1,10 +1,10 @@
-package counters
+package job
 
 import "strings"
 
 // Find returns a counter's value, or 0 if there is no such counter. It takes the names that the log shows,
 // and for built-in counters also Java's, such as org.apache.hadoop.mapreduce.TaskCounter and MAP_INPUT_RECORDS.
-func (s Set) Find(group, name string) int64 {
+func (s Counters) Find(group, name string) int64 {
 	if n, ok := s[group][name]; ok {
 		return n
 	}
@@ -14,7 +14,7 @@ func (s Set) Find(group, name string) int64 {
 	if shown, ok := shownNames()[name]; ok {
 		name = shown
 	}
-	for _, builtIn := range []string{Framework, Job, FileInput, FileOutput} {
+	for _, builtIn := range []string{FrameworkGroup, JobGroup, FileInputGroup, FileOutputGroup} {
 		if strings.TrimSpace(builtIn) != strings.TrimSpace(group) {
 			continue
 		}
@@ -30,11 +30,11 @@ func (s Set) Find(group, name string) int64 {
 // shownNames holds Java's names of groups, and of the counters whose shown name has other words.
 func shownNames() map[string]string {
 	return map[string]string{
-		"TaskCounter":             Framework,
-		"Task$Counter":            Framework,
-		"JobCounter":              Job,
-		"FileInputFormatCounter":  FileInput,
-		"FileOutputFormatCounter": FileOutput,
+		"TaskCounter":             FrameworkGroup,
+		"Task$Counter":            FrameworkGroup,
+		"JobCounter":              JobGroup,
+		"FileInputFormatCounter":  FileInputGroup,
+		"FileOutputFormatCounter": FileOutputGroup,
 		"TOTAL_LAUNCHED_MAPS":     "Launched map tasks",
 		"TOTAL_LAUNCHED_REDUCES":  "Launched reduce tasks",
 		"NUM_FAILED_MAPS":         "Failed map tasks",

@@ -1,4 +1,4 @@
-package aggregate
+package builtin
 
 import (
 	"slices"
@@ -15,7 +15,7 @@ func (c *collected) Write(key, value writable.Value) error {
 	return nil
 }
 
-func group(r *Reducer, key string, values []string) error {
+func group(r *aggregateReducer, key string, values []string) error {
 	k := writable.TextOf([]byte(key))
 	for _, value := range values {
 		if err := r.Add(k, writable.TextOf([]byte(value))); err != nil {
@@ -27,7 +27,7 @@ func group(r *Reducer, key string, values []string) error {
 
 func TestResultIsTheSameWithAndWithoutTheCombiner(t *testing.T) {
 	var reduced, combined collected
-	reducer, combiner := NewReducer(&reduced), NewCombiner(&combined)
+	reducer, combiner := newAggregateReducer(&reduced), newAggregateCombiner(&combined)
 	for _, c := range []struct{ name, values, want string }{
 		{"LongValueSum", "4000000000|+2|-005", "3999999997"},
 		{"longvaluemax", "-7|-12|-9", "-7"},
@@ -66,7 +66,7 @@ func TestBadRecordsNameTheirKey(t *testing.T) {
 		{"DoubleValueSum:k", "1,5", `"1,5" is not a number`},
 		{"ValueHistogram:k", "a\tb", `"b" is not`},
 	} {
-		err := group(NewReducer(new(collected)), c.key, strings.Split(c.values, "|"))
+		err := group(newAggregateReducer(new(collected)), c.key, strings.Split(c.values, "|"))
 		if err == nil || !strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), c.key) {
 			t.Errorf("%s of %q: %v, want %s", c.key, c.values, err, c.want)
 		}

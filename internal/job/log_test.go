@@ -1,4 +1,4 @@
-package status
+package job
 
 import (
 	"context"
@@ -66,7 +66,7 @@ func TestWatcherThatLeavesFreesTheWriter(t *testing.T) {
 }
 
 func TestStateIsItsNameInJSON(t *testing.T) {
-	var job Job
+	var job Status
 	if err := json.Unmarshal([]byte(`{"State":"KILLED"}`), &job); err != nil || job.State != Killed {
 		t.Errorf("read %v, %v", job.State, err)
 	}

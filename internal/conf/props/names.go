@@ -1,5 +1,6 @@
-// Package propname knows the names of Hadoop's properties: which exist, and which were renamed.
-package propname
+// Package props knows how Hadoop spells its configuration: which properties exist, which were renamed,
+// and the items of those that list shipped files.
+package props
 
 import (
 	_ "embed"
@@ -33,8 +34,8 @@ var table = sync.OnceValue(func() renames {
 	return t
 })
 
-// Current returns the name by which Hadoop 3 knows a property. Space around name is dropped.
-func Current(name string) string {
+// CurrentName returns the name by which Hadoop 3 knows a property. Space around name is dropped.
+func CurrentName(name string) string {
 	name = strings.TrimSpace(name)
 	if current, ok := table().current[name]; ok {
 		return current
@@ -42,12 +43,12 @@ func Current(name string) string {
 	return name
 }
 
-// Old returns the former names of a property, given its current one. The caller must not change the slice.
-func Old(current string) []string {
+// OldNames returns the former names of a property, given its current one. The caller must not change the slice.
+func OldNames(current string) []string {
 	return table().old[current]
 }
 
-// Known reports whether current is the name of one of MapReduce's properties.
-func Known(current string) bool {
+// IsKnown reports whether current is the name of one of MapReduce's properties.
+func IsKnown(current string) bool {
 	return strings.HasPrefix(known, current+"\n") || strings.Contains(known, "\n"+current+"\n")
 }

@@ -1,14 +1,13 @@
-// Package counters holds a job's counters and the names of the built-in ones.
-package counters
+package job
 
-// Set holds counter values by group and name. The zero value is empty and ready for Add.
-// A Set is not safe for concurrent use.
-type Set map[string]map[string]int64
+// Counters holds counter values by group and name. The zero value is empty and ready for Add.
+// It is not safe for concurrent use.
+type Counters map[string]map[string]int64
 
 // Add adds n to a counter, which exists from then on even if it is zero.
-func (s *Set) Add(group, name string, n int64) {
+func (s *Counters) Add(group, name string, n int64) {
 	if *s == nil {
-		*s = Set{}
+		*s = Counters{}
 	}
 	if (*s)[group] == nil {
 		(*s)[group] = map[string]int64{}
@@ -17,7 +16,7 @@ func (s *Set) Add(group, name string, n int64) {
 }
 
 // Merge adds every counter of other.
-func (s *Set) Merge(other Set) {
+func (s *Counters) Merge(other Counters) {
 	for group, names := range other {
 		for name, n := range names {
 			s.Add(group, name, n)
@@ -26,11 +25,11 @@ func (s *Set) Merge(other Set) {
 }
 
 // UserCount returns the number of counters outside the built-in groups.
-func (s Set) UserCount() int {
+func (s Counters) UserCount() int {
 	n := 0
 	for group, names := range s {
 		switch group {
-		case Framework, Job, FileInput, FileOutput, Shuffle:
+		case FrameworkGroup, JobGroup, FileInputGroup, FileOutputGroup, ShuffleGroup:
 		default:
 			n += len(names)
 		}
@@ -40,11 +39,11 @@ func (s Set) UserCount() int {
 
 // The built-in groups.
 const (
-	Framework  = "Map-Reduce Framework"
-	Job        = "Job Counters "
-	FileInput  = "File Input Format Counters "
-	FileOutput = "File Output Format Counters "
-	Shuffle    = "gostream Shuffle"
+	FrameworkGroup  = "Map-Reduce Framework"
+	JobGroup        = "Job Counters "
+	FileInputGroup  = "File Input Format Counters "
+	FileOutputGroup = "File Output Format Counters "
+	ShuffleGroup    = "gostream Shuffle"
 )
 
 // Counters of the Framework group.

@@ -1,5 +1,4 @@
-// Package coordinator takes one job from its splits to committed output, on any engine, and keeps its status.
-package coordinator
+package schedule
 
 import (
 	"context"
@@ -8,12 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gostream/gostream/internal/commit"
 	"github.com/gostream/gostream/internal/format/input"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
-	"github.com/gostream/gostream/internal/schedule"
-	"github.com/gostream/gostream/internal/status"
-	"github.com/gostream/gostream/internal/task"
 )
 
 // Causes with which to cancel the context of Run.
@@ -26,40 +22,40 @@ var (
 
 // Workers is a pool that can be shut down.
 type Workers interface {
-	schedule.Pool
+	Pool
 	// Close kills the attempts that still run, and returns once none can write.
 	Close() error
 }
 
 // Coordinator runs one job.
 type Coordinator struct {
-	scheduler *schedule.Scheduler
+	scheduler *Scheduler
 
 	mu  sync.Mutex
-	job status.Job
+	job job.Status
 }
 
 // Submitted returns the status of a job that has not begun.
-func Submitted(job *plan.Job) status.Job {
-	return status.Job{ID: job.ID, Name: job.Redact(job.Name), User: job.User, Engine: job.Engine.String(), Submitted: time.Now()}
+func Submitted(planned *plan.Job) job.Status {
+	return job.Status{ID: planned.ID, Name: planned.Redact(planned.Name), User: planned.User, Engine: planned.Engine.String(), Submitted: time.Now()}
 }
 
 // TaskOrder returns the splits in the order of their tasks. That is Hadoop's, longest first, unless the maps
 // write to standard output: then each would have to wait in a file for those before it.
-func TaskOrder(job *plan.Job, splits []input.Split) []input.Split {
-	if !job.Commit.Stdout || job.Reduces > 0 {
+func TaskOrder(planned *plan.Job, splits []input.Split) []input.Split {
+	if !planned.Commit.Stdout || planned.Reduces > 0 {
 		return splits
 	}
 	return slices.SortedFunc(slices.Values(splits), func(a, b input.Split) int { return a.Order - b.Order })
 }
 
-// New returns the coordinator of a job whose output has been claimed.
-func New(submitted status.Job, c schedule.Config) *Coordinator {
-	submitted.State, submitted.Started = status.Running, time.Now()
+// NewCoordinator returns the coordinator of a job whose output has been claimed.
+func NewCoordinator(submitted job.Status, c Config) *Coordinator {
+	submitted.State, submitted.Started = job.Running, time.Now()
 	if advice := smallFilesAdvice(c.Job, c.Splits); advice != "" {
-		c.Log.Add(status.Event{Kind: status.Warning, Text: advice})
+		c.Log.Add(job.Event{Kind: job.Warning, Text: advice})
 	}
-	return &Coordinator{scheduler: schedule.New(c), job: submitted}
+	return &Coordinator{scheduler: New(c), job: submitted}
 }
 
 // Run runs the tasks, closes the workers, and commits the output or aborts it.
@@ -91,49 +87,49 @@ func (c *Coordinator) Run(ctx context.Context, workers Workers) error {
 }
 
 // Status returns a snapshot of the job.
-func (c *Coordinator) Status() status.Job {
+func (c *Coordinator) Status() job.Status {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	job := c.job
-	if !job.State.Ended() {
-		c.scheduler.Describe(&job)
+	status := c.job
+	if !status.State.Ended() {
+		c.scheduler.Describe(&status)
 	}
-	return job
+	return status
 }
 
 // Outcome returns the final status of the job, given what Run returned.
-func (c *Coordinator) Outcome(err error) status.Job {
-	job := Ended(c.Status(), err)
-	job.Error, job.Attempts = c.scheduler.Job.Redact(job.Error), c.scheduler.Attempts()
-	for _, a := range job.Attempts {
-		if a.Failure != nil && a.Failure == job.Failure {
-			job.FailedAttempt = a.ID
+func (c *Coordinator) Outcome(err error) job.Status {
+	status := EndedBy(c.Status(), err)
+	status.Error, status.Attempts = c.scheduler.Job.Redact(status.Error), c.scheduler.Attempts()
+	for _, a := range status.Attempts {
+		if a.Failure != nil && a.Failure == status.Failure {
+			status.FailedAttempt = a.ID
 		}
 	}
-	return job
+	return status
 }
 
 // Publish makes a final status the answer of Status. Call it after cleaning up.
-func (c *Coordinator) Publish(final status.Job) {
+func (c *Coordinator) Publish(final job.Status) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.job = final
 }
 
-// Ended returns job as ended now by err, which is nil for a success.
-func Ended(job status.Job, err error) status.Job {
-	job.Finished, job.Waiting = time.Now(), ""
+// EndedBy returns job as ended now by err, which is nil for a success.
+func EndedBy(status job.Status, err error) job.Status {
+	status.Finished, status.Waiting = time.Now(), ""
 	switch {
 	case err == nil:
-		job.State = status.Succeeded
-		return job
+		status.State = job.Succeeded
+		return status
 	case errors.Is(err, ErrKilled):
-		job.State = status.Killed
+		status.State = job.Killed
 	default:
-		job.State = status.Failed
+		status.State = job.Failed
 	}
-	job.Error = err.Error()
-	job.Failure, _ = errors.AsType[*task.Failure](err)
-	job.StdoutClosed = errors.Is(err, commit.ErrReaderGone)
-	return job
+	status.Error = err.Error()
+	status.Failure, _ = errors.AsType[*job.Failure](err)
+	status.StdoutClosed = errors.Is(err, job.ErrReaderGone)
+	return status
 }

@@ -1,4 +1,4 @@
-package aggregate
+package builtin
 
 import (
 	"bytes"
@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/gostream/gostream/internal/javalang"
+	"github.com/gostream/gostream/internal/format/dataio"
 )
 
 // A tally counts the distinct values of one key, in order of arrival. As in
@@ -64,13 +64,13 @@ type histogram struct{ tally }
 func (a *histogram) add(value []byte) (err error) {
 	count := int64(1)
 	if tab := bytes.LastIndexByte(value, '\t'); tab >= 0 {
-		if count, err = ParseLong(value[tab+1:]); err != nil {
+		if count, err = parseLong(value[tab+1:]); err != nil {
 			return err
 		}
 		value = value[:tab]
 	}
 	i := a.place(value)
-	var sum Sum
+	var sum exactSum
 	sum.Add(a.counts[i])
 	sum.Add(count)
 	a.counts[i], err = sum.Total(64)
@@ -86,7 +86,7 @@ func (a *histogram) appendReport(dst []byte) ([]byte, error) {
 	for _, number := range [...]int64{int64(n), counts[0], counts[n/2], counts[n-1]} {
 		dst = append(strconv.AppendInt(dst, number, 10), '\t')
 	}
-	var sum Sum
+	var sum exactSum
 	for _, count := range counts {
 		sum.Add(count)
 	}
@@ -96,8 +96,8 @@ func (a *histogram) appendReport(dst []byte) ([]byte, error) {
 		difference := float64(count) - mean
 		squares += float64(difference * difference) // the conversion forbids a fused multiply-add, as Java does
 	}
-	dst = append(javalang.AppendFloat(dst, mean, 64), '\t')
-	return javalang.AppendFloat(dst, math.Sqrt(squares/float64(n)), 64), err
+	dst = append(dataio.AppendFloat(dst, mean, 64), '\t')
+	return dataio.AppendFloat(dst, math.Sqrt(squares/float64(n)), 64), err
 }
 
 func (a *histogram) partials(yield func([]byte) bool) {

@@ -1,6 +1,4 @@
-// Package aggregate is Hadoop's "aggregate" reducer. A key names an aggregator
-// and an id, as in "LongValueSum:apples".
-package aggregate
+package builtin
 
 import (
 	"bytes"
@@ -29,8 +27,8 @@ type namedAggregator struct {
 	aggregator
 }
 
-// Reducer aggregates groups of values.
-type Reducer struct {
+// aggregateReducer aggregates groups of values.
+type aggregateReducer struct {
 	out         writable.Writer
 	combining   bool
 	aggregators []namedAggregator
@@ -39,9 +37,9 @@ type Reducer struct {
 	keyText, valueText []byte
 }
 
-// NewReducer writes each id with its result.
-func NewReducer(out writable.Writer) *Reducer {
-	return &Reducer{out: out, aggregators: []namedAggregator{
+// newAggregateReducer writes each id with its result.
+func newAggregateReducer(out writable.Writer) *aggregateReducer {
+	return &aggregateReducer{out: out, aggregators: []namedAggregator{
 		{"LongValueSum", new(longSum)},
 		{"LongValueMax", &longExtreme{sign: 1}},
 		{"LongValueMin", &longExtreme{sign: -1}},
@@ -53,27 +51,27 @@ func NewReducer(out writable.Writer) *Reducer {
 	}}
 }
 
-// NewCombiner writes each key with fewer values that give the same result.
-func NewCombiner(out writable.Writer) *Reducer {
-	r := NewReducer(out)
+// newAggregateCombiner writes each key with fewer values that give the same result.
+func newAggregateCombiner(out writable.Writer) *aggregateReducer {
+	r := newAggregateReducer(out)
 	r.combining = true
 	return r
 }
 
 // Add takes one of a group's values.
-func (r *Reducer) Add(key, value writable.Value) error {
+func (r *aggregateReducer) Add(key, value writable.Value) error {
 	if r.current == nil {
 		if err := r.start(key.TextIn(&r.keyText)); err != nil {
-			return failure(key, err)
+			return aggregateFailure(key, err)
 		}
 	}
 	if err := r.current.add(value.TextIn(&r.valueText)); err != nil {
-		return failure(key, err)
+		return aggregateFailure(key, err)
 	}
 	return nil
 }
 
-func (r *Reducer) start(key []byte) error {
+func (r *aggregateReducer) start(key []byte) error {
 	name, _, found := bytes.Cut(key, []byte(":"))
 	for _, a := range r.aggregators {
 		if found && len(name) == len(a.name) && strings.EqualFold(string(name), a.name) {
@@ -90,7 +88,7 @@ func (r *Reducer) start(key []byte) error {
 }
 
 // End writes the result of a group that has had a value.
-func (r *Reducer) End(key writable.Value) (err error) {
+func (r *aggregateReducer) End(key writable.Value) (err error) {
 	finished, text := r.current, key.TextIn(&r.keyText)
 	r.current = nil
 	if !r.combining {
@@ -99,12 +97,12 @@ func (r *Reducer) End(key writable.Value) (err error) {
 		return r.writePartials(text, c)
 	}
 	if r.valueText, err = finished.appendReport(r.valueText[:0]); err != nil {
-		return failure(key, err)
+		return aggregateFailure(key, err)
 	}
 	return r.out.Write(writable.TextOf(text), writable.TextOf(r.valueText))
 }
 
-func (r *Reducer) writePartials(key []byte, c collector) error {
+func (r *aggregateReducer) writePartials(key []byte, c collector) error {
 	for value := range c.partials {
 		if err := r.out.Write(writable.TextOf(key), writable.TextOf(value)); err != nil {
 			return err
@@ -113,6 +111,6 @@ func (r *Reducer) writePartials(key []byte, c collector) error {
 	return nil
 }
 
-func failure(key writable.Value, err error) error {
+func aggregateFailure(key writable.Value, err error) error {
 	return fmt.Errorf("aggregate, key %s: %w", key.Quote(), err)
 }

@@ -1,4 +1,4 @@
-package aggregate
+package builtin
 
 import (
 	"cmp"
@@ -6,12 +6,12 @@ import (
 	"math/bits"
 	"strconv"
 
+	"github.com/gostream/gostream/internal/format/dataio"
 	"github.com/gostream/gostream/internal/format/writable"
-	"github.com/gostream/gostream/internal/javalang"
 )
 
-// ParseLong reads a decimal integer, with nothing around it.
-func ParseLong(text []byte) (int64, error) {
+// parseLong reads a decimal integer, with nothing around it.
+func parseLong(text []byte) (int64, error) {
 	n, err := strconv.ParseInt(string(text), 10, 64)
 	if err != nil {
 		return 0, fmt.Errorf("the value %s is not a 64-bit integer", writable.TextOf(text).Quote())
@@ -19,21 +19,21 @@ func ParseLong(text []byte) (int64, error) {
 	return n, nil
 }
 
-// Sum adds integers in 128 bits, so that only the total has to fit.
-type Sum struct {
+// exactSum adds integers in 128 bits, so that only the total has to fit.
+type exactSum struct {
 	high int64
 	low  uint64
 }
 
 // Add adds n.
-func (s *Sum) Add(n int64) {
+func (s *exactSum) Add(n int64) {
 	var carry uint64
 	s.low, carry = bits.Add64(s.low, uint64(n), 0)
 	s.high += n>>63 + int64(carry)
 }
 
 // Total returns the sum, if it fits a signed integer of size bits.
-func (s *Sum) Total(size int) (int64, error) {
+func (s *exactSum) Total(size int) (int64, error) {
 	total := int64(s.low)
 	if s.high != total>>63 || s.high != total>>(size-1) {
 		return 0, fmt.Errorf("the sum overflows a %d-bit integer", size)
@@ -41,12 +41,12 @@ func (s *Sum) Total(size int) (int64, error) {
 	return total, nil
 }
 
-type longSum struct{ sum Sum }
+type longSum struct{ sum exactSum }
 
-func (a *longSum) reset() { a.sum = Sum{} }
+func (a *longSum) reset() { a.sum = exactSum{} }
 
 func (a *longSum) add(value []byte) error {
-	n, err := ParseLong(value)
+	n, err := parseLong(value)
 	a.sum.Add(n)
 	return err
 }
@@ -61,7 +61,7 @@ type doubleSum struct{ sum float64 }
 func (a *doubleSum) reset() { a.sum = 0 }
 
 func (a *doubleSum) add(value []byte) error {
-	f, ok := javalang.ParseDouble(value)
+	f, ok := dataio.ParseDouble(value)
 	if !ok {
 		return fmt.Errorf("the value %s is not a number", writable.TextOf(value).Quote())
 	}
@@ -70,7 +70,7 @@ func (a *doubleSum) add(value []byte) error {
 }
 
 func (a *doubleSum) appendReport(dst []byte) ([]byte, error) {
-	return javalang.AppendFloat(dst, a.sum, 64), nil
+	return dataio.AppendFloat(dst, a.sum, 64), nil
 }
 
 // longExtreme keeps the greatest value if sign is 1, and the least if it is -1.
@@ -83,7 +83,7 @@ type longExtreme struct {
 func (a *longExtreme) reset() { a.seen = false }
 
 func (a *longExtreme) add(value []byte) error {
-	n, err := ParseLong(value)
+	n, err := parseLong(value)
 	if !a.seen || cmp.Compare(n, a.best) == a.sign {
 		a.best, a.seen = n, true
 	}
@@ -104,7 +104,7 @@ type stringExtreme struct {
 func (a *stringExtreme) reset() { a.seen = false }
 
 func (a *stringExtreme) add(value []byte) error {
-	if !a.seen || javalang.CompareStrings(value, a.best) == a.sign {
+	if !a.seen || dataio.CompareStrings(value, a.best) == a.sign {
 		a.best, a.seen = append(a.best[:0], value...), true
 	}
 	return nil

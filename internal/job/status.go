@@ -1,16 +1,14 @@
-// Package status describes a job as it is seen from outside, on any engine.
-// Its types are plain data that travel as gob or JSON.
-package status
+// Package job is plain data about a job, as it is seen from outside on any engine: the names of its attempts,
+// its counters, its status and its failures.
+//
+// These types travel as gob and JSON, and are stored in job records and cluster histories. Both encodings go by
+// the names of fields, so a field may be added but never renamed.
+package job
 
 import (
 	"fmt"
 	"slices"
 	"time"
-
-	"github.com/gostream/gostream/internal/counters"
-	"github.com/gostream/gostream/internal/format/input"
-	"github.com/gostream/gostream/internal/ids"
-	"github.com/gostream/gostream/internal/task"
 )
 
 // State is the stage of a job, or the outcome of an attempt.
@@ -50,8 +48,8 @@ func (s *State) UnmarshalText(name []byte) error {
 	return nil
 }
 
-// Job is a snapshot of a job. Its maps and slices are shared and must not be changed.
-type Job struct {
+// Status is a snapshot of a job. Its maps and slices are shared and must not be changed.
+type Status struct {
 	ID, Name, User string
 	Engine         string
 	ClusterID      string // YARN's application id, or Slurm's job id
@@ -63,19 +61,19 @@ type Job struct {
 
 	Submitted, Started, Finished time.Time
 
-	Map, Reduce Phase
-	Counters    counters.Set // of at most one attempt of each task
+	Map, Reduce PhaseProgress
+	Counters    Counters // of at most one attempt of each task
 
-	Error         string        // why the job failed or was killed
-	Failure       *task.Failure // set if a task was the cause
-	FailedAttempt ids.Attempt   // the attempt that Failure is of
-	StdoutClosed  bool          // the cause was that the reader of standard output went away
+	Error         string    // why the job failed or was killed
+	Failure       *Failure  // set if a task was the cause
+	FailedAttempt AttemptID // the attempt that Failure is of
+	StdoutClosed  bool      // the cause was that the reader of standard output went away
 
 	Attempts []Attempt // in order of their start; set once the job has ended
 }
 
-// Phase is the progress of the maps or of the reducers.
-type Phase struct {
+// PhaseProgress is the progress of the maps or of the reducers.
+type PhaseProgress struct {
 	Tasks, Running, Succeeded int
 	Failed                    int // tasks, not attempts
 	Bytes, TotalBytes         int64
@@ -85,16 +83,16 @@ type Phase struct {
 
 // Attempt is the record of one try of a task.
 type Attempt struct {
-	ID                ids.Attempt
+	ID                AttemptID
 	Host              string
 	Outcome           State // Succeeded only for the attempt whose output counts
 	Speculative       bool
 	Started, Finished time.Time
-	Input             []input.Piece // of a map: the first, and the second if there are more
-	Note              string        // why it was killed
-	Counters          counters.Set
-	Stats             task.Stats
-	Failure           *task.Failure
+	Input             []FileRange // of a map: the first, and the second if there are more
+	Note              string      // why it was killed
+	Counters          Counters
+	Stats             Stats
+	Failure           *Failure
 }
 
 // EventKind tells what an Event reports.
@@ -111,8 +109,8 @@ const (
 type Event struct {
 	Time    time.Time
 	Kind    EventKind
-	Attempt ids.Attempt // zero if the event is about the whole job
-	Text    string      // may hold any bytes
-	Failure *task.Failure
+	Attempt AttemptID // zero if the event is about the whole job
+	Text    string    // may hold any bytes
+	Failure *Failure
 	Final   bool // the failure ends the job
 }

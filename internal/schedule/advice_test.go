@@ -1,4 +1,4 @@
-package coordinator
+package schedule
 
 import (
 	"slices"
@@ -7,9 +7,8 @@ import (
 
 	"github.com/gostream/gostream/internal/format/input"
 	"github.com/gostream/gostream/internal/format/protocol"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
-	"github.com/gostream/gostream/internal/schedule"
-	"github.com/gostream/gostream/internal/status"
 )
 
 func TestOnlyManySmallTextFilesDrawAdvice(t *testing.T) {
@@ -28,11 +27,11 @@ func TestOnlyManySmallTextFilesDrawAdvice(t *testing.T) {
 		"a line for each map": {input.NLine, command, 1000, input.Piece{Length: 700}, false},
 		"a built-in mapper":   {input.Text, plan.Step{}, 1000, input.Piece{Length: 700}, false},
 	} {
-		var log status.Log
-		New(status.Job{}, schedule.Config{Log: &log, Job: &plan.Job{Input: input.Config{Format: test.format}, Mapper: test.mapper},
+		var log job.Log
+		NewCoordinator(job.Status{}, Config{Log: &log, Job: &plan.Job{Input: input.Config{Format: test.format}, Mapper: test.mapper},
 			Splits: slices.Repeat([]input.Split{{Pieces: []input.Piece{test.piece}}}, test.splits)})
 		events, _ := log.Kept()
-		warned := len(events) == 1 && events[0].Kind == status.Warning && strings.Contains(events[0].Text, "1000 files of 700 bytes")
+		warned := len(events) == 1 && events[0].Kind == job.Warning && strings.Contains(events[0].Text, "1000 files of 700 bytes")
 		if warned != test.want {
 			t.Errorf("%s: the events are %v", name, events)
 		}
