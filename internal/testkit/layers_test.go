@@ -24,7 +24,8 @@ var layers = [][]string{
 	{"job"},
 	{"fsys"},
 	{"genericopts", "dcache"},
-	{"conf", "hadooprpc"},
+	{"hadooprpc"},
+	{"conf"},
 }
 
 // folderOf returns the entry of layers that an import path of this module belongs to.

@@ -6,21 +6,16 @@
 package hdfs
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"io/fs"
-	"net"
-	"strconv"
 	"strings"
 	"sync"
 	"syscall"
 	"time"
 
 	library "github.com/colinmarc/hdfs/v2"
-	"github.com/colinmarc/hdfs/v2/hadoopconf"
 
 	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/fsys/remote"
@@ -28,7 +23,6 @@ import (
 )
 
 const (
-	defaultPort = "8020"
 	// A NameNode that has answered before is waited for through a restart or a failover.
 	patience      = 2 * time.Minute
 	firstPatience = 2 * time.Second
@@ -53,20 +47,12 @@ type FS struct {
 	renewedAt time.Time // the lease
 }
 
-// New returns the file system of a NameNode's address or a name service. It connects on first use.
-func New(host, user string, properties map[string]string) (*FS, error) {
-	if strings.EqualFold(strings.TrimSpace(properties["hadoop.security.authentication"]), "kerberos") {
-		return nil, fmt.Errorf("%w (hadoop.security.authentication is kerberos)", hadooprpc.ErrKerberos)
+// New returns a name space's file system. It connects on first use.
+func New(user string, s Settings) (*FS, error) {
+	options := library.ClientOptions{
+		Addresses: s.NameNodes, User: user, NamenodeDialFunc: remote.Dial, DatanodeDialFunc: remote.Dial, UseDatanodeHostname: s.UseDataNodeHostname,
+		DataTransferProtection: s.DataTransferProtection, SkipSaslForPrivilegedDatanodePorts: s.PlainOnPrivilegedPorts,
 	}
-	options := library.ClientOptionsFromConf(properties)
-	options.Addresses = hadoopconf.HadoopConf(properties).NamenodesForNameservice(host)
-	if len(options.Addresses) == 0 {
-		if _, _, err := net.SplitHostPort(host); err != nil {
-			host += ":" + defaultPort
-		}
-		options.Addresses = []string{host}
-	}
-	options.User, options.NamenodeDialFunc, options.DatanodeDialFunc = user, remote.Dial, remote.Dial
 	rpc := hadooprpc.Config{
 		Addresses: options.Addresses, Protocol: "org.apache.hadoop.hdfs.protocol.ClientProtocol", User: user,
 		Patience: patience, FirstPatience: firstPatience,
@@ -74,25 +60,10 @@ func New(host, user string, properties map[string]string) (*FS, error) {
 	if len(rpc.Addresses) > 1 {
 		rpc.FirstPatience = firstPatienceWithStandby
 	}
-	h := &FS{namenode: hadooprpc.NewClient(rpc), options: options, leaseHolder: "gostream_" + rand.Text(), badNodes: map[string]badNode{}}
-	return h, h.readSettings(properties)
-}
-
-func (h *FS) readSettings(properties map[string]string) (err error) {
-	if h.blockSize, err = remote.Size("dfs.blocksize", properties["dfs.blocksize"], 0, chunkSize); err != nil {
-		return err
-	}
-	if h.blockSize%chunkSize != 0 {
-		return fmt.Errorf("dfs.blocksize is %d, and must be a multiple of %d", h.blockSize, chunkSize)
-	}
-	if h.replication, err = remote.Size("dfs.replication", properties["dfs.replication"], 0, 1); err != nil {
-		return err
-	}
-	umask := cmp.Or(strings.TrimSpace(properties["fs.permissions.umask-mode"]), "022")
-	if h.umask, err = strconv.ParseInt(umask, 8, 11); err != nil {
-		return fmt.Errorf("fs.permissions.umask-mode is %q, and must be an octal number such as 022", umask)
-	}
-	return nil
+	return &FS{
+		namenode: hadooprpc.NewClient(rpc), options: options, leaseHolder: "gostream_" + rand.Text(), badNodes: map[string]badNode{},
+		umask: s.Umask, blockSize: s.BlockSize, replication: s.Replication,
+	}, nil
 }
 
 // Close ends the connections to the NameNode.

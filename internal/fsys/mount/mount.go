@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"strings"
 	"sync"
 
@@ -22,6 +23,34 @@ type Config struct {
 	WorkDir        string // absolute; where relative local paths start
 	User           string // HADOOP_USER_NAME, or else the login name
 	LocalBlockSize int64  // fs.local.block.size; 0 for the default
+
+	// HDFS and S3 hold what ReadSettings has read, by host and by bucket. A plan has them for every path that its job names.
+	HDFS map[string]hdfs.Settings
+	S3   map[string]s3.Settings
+}
+
+// ReadSettings checks the properties of p's file system, and keeps the result. It connects to nothing, and leaves copies of c as they are.
+func (c *Config) ReadSettings(p fsys.Path) error {
+	switch {
+	case p.Scheme == fsys.SchemeHDFS:
+		return readOnce(&c.HDFS, p.Host, c.Properties, hdfs.ReadSettings)
+	case p.IsObjectStore():
+		return readOnce(&c.S3, p.Host, c.Properties, s3.ReadSettings)
+	}
+	return nil
+}
+
+func readOnce[S any](byHost *map[string]S, host string, properties map[string]string, read func(string, map[string]string) (S, error)) error {
+	if _, known := (*byHost)[host]; known {
+		return nil
+	}
+	settings, err := read(host, properties)
+	if err == nil {
+		grown := map[string]S{host: settings}
+		maps.Copy(grown, *byHost)
+		*byHost = grown
+	}
+	return err
 }
 
 // Portable returns c for use on other machines: with the S3 settings and keys of this one's AWS variables and files.
@@ -86,11 +115,14 @@ func (t *Table) resolve(p fsys.Path) (fsys.FS, error) {
 }
 
 func (t *Table) connect(root fsys.Path) (remoteFS, error) {
-	switch {
+	c := t.Config
+	switch err := c.ReadSettings(root); {
+	case err != nil:
+		return nil, err
 	case root.Scheme == fsys.SchemeHDFS:
-		return hdfs.New(root.Host, t.User, t.Properties)
+		return hdfs.New(c.User, c.HDFS[root.Host])
 	case root.IsObjectStore():
-		return s3.New(root.Host, t.User, t.Properties)
+		return s3.New(c.User, c.S3[root.Host])
 	}
 	return nil, unknownScheme(root)
 }

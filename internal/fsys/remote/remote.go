@@ -5,6 +5,8 @@ import (
 	"context"
 	"net"
 	"time"
+
+	"github.com/gostream/gostream/internal/conf/backoff"
 )
 
 const (
@@ -39,18 +41,14 @@ func (c watchedConn) Write(data []byte) (int, error) {
 // Retry calls try until it succeeds or says that another try is no use, at most tries times,
 // with pauses that double from a tenth of a second to four seconds.
 func Retry(ctx context.Context, tries int, try func() (again bool, err error)) error {
-	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+	for done := range backoff.Tries(ctx, firstPause, longestPause) {
 		again, err := try()
 		if err != nil && ctx.Err() != nil {
-			return context.Cause(ctx)
+			break
 		}
-		if tries--; err == nil || !again || tries <= 0 {
+		if err == nil || !again || done+1 >= tries {
 			return err
 		}
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(pause):
-		}
 	}
+	return context.Cause(ctx)
 }

@@ -15,7 +15,6 @@ import (
 	"syscall"
 
 	"github.com/minio/minio-go/v7"
-	"github.com/minio/minio-go/v7/pkg/s3utils"
 
 	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/fsys/remote"
@@ -43,36 +42,21 @@ type FS struct {
 }
 
 // New returns a bucket's file system. It connects on first use.
-func New(bucket, user string, properties map[string]string) (*FS, error) {
-	if err := s3utils.CheckValidBucketName(bucket); err != nil {
-		return nil, err
-	}
-	s := settings{WithEnvironment(properties), bucket}
-	keys, keysErr := s.credentials()
-	server, serverErr := s.server()
-	blockSize, blockErr := remote.Size(prefix+"block.size", s.get("block.size"), defaultBlockSize, 1)
-	partSize, partErr := remote.Size(prefix+"multipart.size", s.get("multipart.size"), defaultPartSize, minPartSize)
-	retries, retriesErr := remote.Size(prefix+"retry.limit", s.get("retry.limit"), defaultRetryLimit, 0)
-	if err := errors.Join(keysErr, serverErr, blockErr, partErr, retriesErr); err != nil {
-		return nil, err
-	}
-	transport, err := minio.DefaultTransport(server.Scheme == "https")
+func New(user string, s Settings) (*FS, error) {
+	transport, err := minio.DefaultTransport(s.Secure)
 	if err != nil {
 		return nil, err
 	}
 	transport.DialContext = remote.Dial
-	options := &minio.Options{Creds: keys, Secure: server.Scheme == "https", Transport: transport, Region: s.get(region), MaxRetries: requestTries}
-	if options.Region == "" && !s3utils.IsAmazonEndpoint(*server) {
-		options.Region = "us-east-1" // on AWS, the library asks where the bucket is
-	}
-	if strings.EqualFold(s.get("path.style.access"), "true") {
+	options := &minio.Options{Creds: s.Keys.credentials(), Secure: s.Secure, Transport: transport, Region: s.Region, MaxRetries: requestTries}
+	if s.PathStyle {
 		options.BucketLookup = minio.BucketLookupPath
 	}
-	client, err := minio.NewCore(server.Host, options)
+	client, err := minio.NewCore(s.Server, options)
 	if err != nil {
 		return nil, fmt.Errorf("%s%s: %w", prefix, endpoint, err)
 	}
-	return &FS{client, transport, bucket, user, blockSize, partSize, int(retries) + 1}, nil
+	return &FS{client, transport, s.Bucket, user, s.BlockSize, s.PartSize, int(s.Retries) + 1}, nil
 }
 
 // Close ends the idle connections.

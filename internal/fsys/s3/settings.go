@@ -12,7 +12,10 @@ import (
 	"strings"
 
 	"github.com/minio/minio-go/v7/pkg/credentials"
+	"github.com/minio/minio-go/v7/pkg/s3utils"
 	"gopkg.in/ini.v1"
+
+	"github.com/gostream/gostream/internal/fsys/remote"
 )
 
 // Hadoop's properties, after their prefix.
@@ -26,6 +29,52 @@ const (
 	providers       = "aws.credentials.provider"
 	awsEndpointHost = "s3.amazonaws.com"
 )
+
+// Settings are the properties of one bucket, checked. They travel to a cluster's nodes by encoding/gob.
+type Settings struct {
+	Bucket    string
+	Server    string // host, or host:port
+	Secure    bool
+	Region    string // empty: ask the server
+	PathStyle bool
+	Keys      Keys
+
+	BlockSize, PartSize, Retries int64
+}
+
+// Keys say how requests are signed. With none set, they are anonymous.
+type Keys struct {
+	OfInstance                   bool
+	Access, Secret, SessionToken string
+}
+
+// ReadSettings returns a bucket's settings. It connects to nothing.
+func ReadSettings(bucket string, properties map[string]string) (Settings, error) {
+	s := settings{WithEnvironment(properties), bucket}
+	keys, keysErr := s.keys()
+	server, serverErr := s.server()
+	blockSize, blockErr := remote.Size(prefix+"block.size", s.get("block.size"), defaultBlockSize, 1)
+	partSize, partErr := remote.Size(prefix+"multipart.size", s.get("multipart.size"), defaultPartSize, minPartSize)
+	retries, retriesErr := remote.Size(prefix+"retry.limit", s.get("retry.limit"), defaultRetryLimit, 0)
+	if err := cmp.Or(s3utils.CheckValidBucketName(bucket), errors.Join(keysErr, serverErr, blockErr, partErr, retriesErr)); err != nil {
+		return Settings{}, err
+	}
+	read := Settings{
+		Bucket: bucket, Server: server.Host, Secure: server.Scheme == "https", Region: s.get(region), Keys: keys,
+		PathStyle: strings.EqualFold(s.get("path.style.access"), "true"), BlockSize: blockSize, PartSize: partSize, Retries: retries,
+	}
+	if read.Region == "" && !s3utils.IsAmazonEndpoint(*server) {
+		read.Region = "us-east-1" // on AWS, the library asks where the bucket is
+	}
+	return read, nil
+}
+
+func (k Keys) credentials() *credentials.Credentials {
+	if k.OfInstance {
+		return credentials.NewIAM("")
+	}
+	return credentials.NewStaticV4(k.Access, k.Secret, k.SessionToken)
+}
 
 // settings are the properties as one bucket sees them.
 type settings struct {
@@ -88,14 +137,14 @@ func awsProfile() map[string]string {
 	return file.Section(section).KeysHash()
 }
 
-func (s settings) credentials() (*credentials.Credentials, error) {
+func (s settings) keys() (Keys, error) {
 	switch {
 	case s.usesInstance():
-		return credentials.NewIAM(""), nil
+		return Keys{OfInstance: true}, nil
 	case s.isAnonymous():
-		return credentials.NewStatic("", "", "", credentials.SignatureAnonymous), nil
+		return Keys{}, nil
 	case s.get(accessKey) == "" || s.get(secretKey) == "":
-		return nil, errors.New("no S3 keys were found: set fs.s3a.access.key and fs.s3a.secret.key, or AWS_ACCESS_KEY_ID and " +
+		return Keys{}, errors.New("no S3 keys were found: set fs.s3a.access.key and fs.s3a.secret.key, or AWS_ACCESS_KEY_ID and " +
 			"AWS_SECRET_ACCESS_KEY, or fill in the profile in ~/.aws/credentials; for the instance's role or a public bucket, " +
 			"set fs.s3a.aws.credentials.provider to IAMInstanceCredentialsProvider or AnonymousAWSCredentialsProvider")
 	}
@@ -103,7 +152,7 @@ func (s settings) credentials() (*credentials.Credentials, error) {
 	if own := prefix + "bucket." + s.bucket + "."; s.properties[own+accessKey] != "" {
 		token = s.properties[own+sessionToken] // another key's token would be refused
 	}
-	return credentials.NewStaticV4(s.get(accessKey), s.get(secretKey), token), nil
+	return Keys{Access: s.get(accessKey), Secret: s.get(secretKey), SessionToken: token}, nil
 }
 
 // server returns the endpoint. One without a scheme is reached by HTTPS, unless that is turned off.

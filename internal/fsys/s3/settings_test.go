@@ -34,11 +34,11 @@ func TestPropertiesComeBeforeVariablesAndFiles(t *testing.T) {
 	expect := func(want string) {
 		t.Helper()
 		s := settings{WithEnvironment(properties), "b"}
-		keys, err := s.credentials()
+		keys, err := s.keys()
 		if err != nil {
 			t.Fatal(err)
 		}
-		value, _ := keys.GetWithContext(nil)
+		value, _ := keys.credentials().GetWithContext(nil)
 		server, _ := s.server()
 		if got := strings.Join([]string{value.AccessKeyID, value.SecretAccessKey, value.SessionToken, s.get(region), server.String()}, " "); got != want {
 			t.Errorf("got %q, want %q", got, want)
@@ -79,11 +79,11 @@ func TestInstanceCredentialsAreUsedOnlyWhenAskedFor(t *testing.T) {
 
 func TestBadSettingsAreNamedAndNotShown(t *testing.T) {
 	isolate(t)
-	if _, err := New("bucket", "ann", nil); err == nil || !strings.Contains(err.Error(), "AWS_ACCESS_KEY_ID") {
+	if _, err := ReadSettings("bucket", nil); err == nil || !strings.Contains(err.Error(), "AWS_ACCESS_KEY_ID") {
 		t.Errorf("no keys gave %v", err)
 	}
 	for name, value := range map[string]string{"fs.s3a.endpoint": "http://me:hunter2@host.invalid", "fs.s3a.multipart.size": "1m", "fs.s3a.block.size": "big"} {
-		_, err := New("bucket", "ann", map[string]string{"fs.s3a.access.key": "a", "fs.s3a.secret.key": "hunter2", name: value})
+		_, err := ReadSettings("bucket", map[string]string{"fs.s3a.access.key": "a", "fs.s3a.secret.key": "hunter2", name: value})
 		if err == nil || !strings.Contains(err.Error(), name) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s=%s gave %v", name, value, err)
 		}
