@@ -36,21 +36,24 @@ func plainNumber(text string) *big.Rat {
 	return n
 }
 
-func plainCompare(s Spec, a, b string) int {
+// plainCompare orders two keys by the values of their numbers. It returns false if a numeric range
+// that decides is left to Hadoop's rules for what is not a plain number.
+func plainCompare(s Spec, a, b string) (order int, certain bool) {
 	if len(s.Ranges) == 0 {
-		return strings.Compare(a, b)
+		return strings.Compare(a, b), true
 	}
 	for _, r := range s.Ranges {
 		x, hasX := plainCut(a, string(s.Separator), r)
 		y, hasY := plainCut(b, string(s.Separator), r)
-		var order int
 		switch {
 		case hasX && !hasY:
 			order = 1
 		case hasY && !hasX:
 			order = -1
 		case r.Numeric:
-			order = plainNumber(x).Cmp(plainNumber(y))
+			if order = plainNumber(x).Cmp(plainNumber(y)); order == 0 && (x != y || x == "") && hasX {
+				return 0, false
+			}
 		default:
 			order = strings.Compare(x, y)
 		}
@@ -58,17 +61,18 @@ func plainCompare(s Spec, a, b string) int {
 			order = -order
 		}
 		if order != 0 {
-			return order
+			return order, true
 		}
 	}
-	return 0
+	return 0, true
 }
 
 func checkAgainstPlain(t *testing.T, s Spec, a, b string) {
 	t.Helper()
 	x, y := s.AppendSortKey([]byte("kept"), []byte(a)), s.AppendSortKey([]byte("kept"), []byte(b))
-	if got, want := bytes.Compare(x, y), plainCompare(s, a, b); got != want || !bytes.HasPrefix(x, []byte("kept")) {
-		t.Fatalf("%+v: %q against %q gives %d (%x, %x), want %d", s, a, b, got, x, y, want)
+	order, certain := plainCompare(s, a, b)
+	if got := bytes.Compare(x, y); certain && got != order || !bytes.HasPrefix(x, []byte("kept")) {
+		t.Fatalf("%+v: %q against %q gives %d (%x, %x), want %d", s, a, b, got, x, y, order)
 	}
 	var want int32
 	for _, r := range s.Ranges {

@@ -18,7 +18,7 @@ func TestShortIntegersGetTheCodesOfAnyNumber(t *testing.T) {
 		n := random.IntN(16)
 		if got, ok := appendShortInteger([]byte("x"), padded[:n]); ok {
 			short++
-			if want, _ := appendMagnitude([]byte("x"), padded[:n:n]); !bytes.Equal(got, want) {
+			if want, _ := appendNumber([]byte("x"), padded[:n:n]); !bytes.Equal(got, want) {
 				t.Fatalf("%q has the code %x, not %x", padded[:n], got, want)
 			}
 		}
