@@ -1,22 +1,25 @@
 package codec
 
-// Hadoop frames Snappy and LZ4 in its own way, with no magic number, checksum or
-// trailer:
+// Hadoop frames Snappy, LZ4 and LZO in its own way, with no magic number, checksum
+// or trailer:
 //
 //	file  = block*
 //	block = int32 decoded length, then chunks until that many bytes are decoded
-//	chunk = int32 length, one raw Snappy or LZ4 block
+//	chunk = int32 length, one raw block of the codec
 //
 // A stream with no data is one empty block. Hadoop stops at an empty block; we
-// read on, so that joined files lose nothing.
+// read on, so that joined files lose nothing. Zeros that a crash left in place of
+// data also read as empty blocks, so too many of those in a row are an error.
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 
+	lzo "github.com/anchore/go-lzo"
 	"github.com/klauspost/compress/snappy"
 	"github.com/pierrec/lz4/v4"
 
@@ -31,14 +34,16 @@ const (
 	lz4ChunkInput    = 261100
 
 	maxChunk     = 64 << 20 // for writers with larger buffers
-	maxExpansion = 255      // no chunk of either codec decodes to more times its size
+	maxExpansion = 255      // no chunk of these codecs decodes to more times its size
 
-	// How the files of the snzip and lz4 tools begin.
-	snappyFrameMagic = 0xff060000
-	lz4FrameMagic    = 0x04224d18
+	zeroedSector     = 512 // this many zeros in a row are damage, wherever they stand
+	smallestDataSize = 11  // of a stream that holds data; a file of as many zeros may have been one
 )
 
-var errChunkSize = errors.New("a chunk does not fit its block")
+var (
+	errChunkSize = errors.New("a chunk does not fit its block")
+	errZeroed    = errors.New("it holds only zeros where data should be, as after a crash")
+)
 
 type blockReader struct {
 	codec   Codec
@@ -52,10 +57,8 @@ func (r *blockReader) Reset(source io.Reader) error {
 	r.in.Reset(source, 0)
 	r.left, r.unread = 0, nil
 	start, _ := r.in.Peek(4) // Read meets the error again
-	if len(start) >= 4 {
-		if magic := binary.BigEndian.Uint32(start); magic == snappyFrameMagic || magic == lz4FrameMagic {
-			return errors.New("it has the frames of the command-line tool, and not Hadoop's blocks")
-		}
+	if bytes.HasPrefix(start, []byte(snappyFrameMagic)) || forMark(start) == LZ4Frame {
+		return errors.New("it has the frames of the command-line tool, and not Hadoop's blocks; gostream run reads both")
 	}
 	return nil
 }
@@ -71,14 +74,27 @@ func (r *blockReader) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-func (r *blockReader) nextChunk() (err error) {
-	for r.left == 0 {
-		if err = r.in.More(); err != nil {
+// nextBlock reads on to a block that is not empty.
+func (r *blockReader) nextBlock() (err error) {
+	for start := r.in.Offset(); r.left == 0; {
+		zeros := r.in.Offset() - start
+		err = r.in.More()
+		if zeros >= zeroedSector || err == io.EOF && start == 0 && zeros >= smallestDataSize {
+			return fmt.Errorf("from byte %d %w", start, errZeroed)
+		}
+		if err != nil {
 			return err
 		}
 		if r.left, err = r.in.Int32(); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+func (r *blockReader) nextChunk() error {
+	if err := r.nextBlock(); err != nil {
+		return err
 	}
 	size, err := r.in.Int32()
 	if err != nil {
@@ -92,10 +108,13 @@ func (r *blockReader) nextChunk() (err error) {
 		return err
 	}
 	limit := min(r.left, maxChunk, maxExpansion*size)
-	if r.codec == Snappy {
+	switch r.codec {
+	case Snappy:
 		err = r.decodeSnappy(chunk, limit)
-	} else {
-		err = r.decodeLZ4(chunk, limit)
+	case LZ4:
+		err = r.decodeUnsized(lz4.UncompressBlock, chunk, limit)
+	default:
+		err = r.decodeUnsized(lzo.Decompress, chunk, limit)
 	}
 	if err != nil {
 		return err
@@ -117,11 +136,11 @@ func (r *blockReader) decodeSnappy(chunk []byte, limit int) error {
 	return err
 }
 
-// decodeLZ4 tries ever larger buffers, because a chunk does not give its size.
-func (r *blockReader) decodeLZ4(chunk []byte, limit int) error {
+// decodeUnsized tries ever larger buffers, because an LZ4 or LZO chunk does not give its size.
+func (r *blockReader) decodeUnsized(decode func(chunk, decoded []byte) (int, error), chunk []byte, limit int) error {
 	for size := max(usualChunk, cap(r.decoded)); ; size *= 4 {
 		r.decoded = resize(r.decoded, min(size, limit))
-		n, err := lz4.UncompressBlock(chunk, r.decoded)
+		n, err := decode(chunk, r.decoded)
 		if err == nil {
 			r.decoded = r.decoded[:n]
 			return nil

@@ -19,6 +19,7 @@ import (
 	"io"
 	"math"
 	"math/bits"
+	"strings"
 
 	"github.com/gostream/gostream/internal/format/dataio"
 )
@@ -97,6 +98,9 @@ func (s *Bzip2Split) startStream() error {
 	if err := s.bits.in.More(); err != nil {
 		return err
 	}
+	if start, _ := s.bits.in.Peek(3); s.bits.in.Offset() > 0 && !strings.HasPrefix("BZh", string(start[:min(len(start), 3)])) {
+		return s.skipTrailingBytes()
+	}
 	magic, level := s.bits.read(24), s.bits.read(8)
 	if err := s.bits.failure(); err != nil {
 		return err
@@ -107,6 +111,39 @@ func (s *Bzip2Split) startStream() error {
 	s.bits.commit()
 	s.streamCRC, s.wholeStream, s.advance = 0, true, (*Bzip2Split).readNext
 	return nil
+}
+
+// skipTrailingBytes passes over what follows the last stream, such as padding or a newline, as
+// Hadoop and the bzip2 tool do. A block mark there shows a later stream whose start is damaged.
+func (s *Bzip2Split) skipTrailingBytes() error {
+	for in := &s.bits.in; ; in.Discard(1) {
+		data, err := in.Peek(7)
+		if err == dataio.ErrTruncated {
+			in.Discard(len(data))
+			return io.EOF
+		}
+		if err != nil {
+			return err
+		}
+		if blockMarkBit(data) >= 0 {
+			return errNoHeader
+		}
+	}
+}
+
+// blockMarkBit returns the bit of data's first byte at which a block mark starts, or -1. It looks
+// at seven bytes.
+func blockMarkBit(data []byte) int {
+	var window uint64
+	for _, b := range data[:7] {
+		window = window<<8 | uint64(b)
+	}
+	for bit := range 8 {
+		if window>>(8-bit)&(1<<markBits-1) == blockMark {
+			return bit
+		}
+	}
+	return -1
 }
 
 // findBlock decodes the first block that starts in the split.
@@ -120,14 +157,7 @@ func (s *Bzip2Split) findBlock() error {
 		if err != nil {
 			return err
 		}
-		var window uint64
-		for _, b := range data[:7] {
-			window = window<<8 | uint64(b)
-		}
-		for bit := range 8 {
-			if window>>(8-bit)&(1<<markBits-1) != blockMark {
-				continue
-			}
+		if bit := blockMarkBit(data); bit >= 0 {
 			s.bits.rewind(bit)
 			if err := s.readNext(); err != errBadBlock && err != dataio.ErrTruncated {
 				s.advance = (*Bzip2Split).readNext

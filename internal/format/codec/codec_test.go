@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -77,7 +78,11 @@ func TestOtherDataIsRefusedByTheCodecsName(t *testing.T) {
 	for _, c := range All() {
 		for _, before := range [][]byte{nil, compress(t, c, []byte("good\n"))} {
 			_, err := io.ReadAll(c.NewReader(bytes.NewReader(append(before, "this is plain text\n"...))))
-			if err == nil || !strings.Contains(err.Error(), "not valid "+c.String()) {
+			if c == Bzip2 && before != nil {
+				if err != nil {
+					t.Errorf("bytes after a bzip2 stream: %v", err)
+				}
+			} else if err == nil || !strings.Contains(err.Error(), "not valid "+c.String()) {
 				t.Errorf("%s: %v", c, err)
 			}
 		}
@@ -85,6 +90,28 @@ func TestOtherDataIsRefusedByTheCodecsName(t *testing.T) {
 	_, err := io.ReadAll(LZ4.NewReader(strings.NewReader("\x04\x22\x4d\x18\x64\x40\xa7\x00\x00\x00\x00")))
 	if err == nil || !strings.Contains(err.Error(), "command-line tool") {
 		t.Errorf("a file of the lz4 tool: %v", err)
+	}
+}
+
+func TestZerosInPlaceOfDataFail(t *testing.T) {
+	for _, c := range append(All(), XZ, Lzop, LZO, LZ4Frame, SnappyFrame) {
+		for _, size := range []int{11, 12, 100, 4096} {
+			if _, err := io.ReadAll(c.NewReader(bytes.NewReader(make([]byte, size)))); err == nil {
+				t.Errorf("%s reads %d zeros as an empty file", c, size)
+			}
+		}
+	}
+	for _, c := range []Codec{Snappy, LZ4} {
+		block := compress(t, c, []byte("line\n"))
+		for _, file := range [][]byte{slices.Concat(block, make([]byte, 4096)), slices.Concat(block, make([]byte, 512), block)} {
+			if _, err := io.ReadAll(c.NewReader(bytes.NewReader(file))); !errors.Is(err, errZeroed) {
+				t.Errorf("%s with zeros after a block: %v", c, err)
+			}
+		}
+		joined := slices.Concat(make([]byte, 40), block, make([]byte, 40))
+		if got, err := io.ReadAll(c.NewReader(bytes.NewReader(joined))); err != nil || string(got) != "line\n" {
+			t.Errorf("%s joined with empty files: %q, %v", c, got, err)
+		}
 	}
 }
 
@@ -122,7 +149,7 @@ func TestChunksOfALargerBufferAreRead(t *testing.T) {
 }
 
 func TestCodecsAreFoundBySuffixAndClass(t *testing.T) {
-	for name, want := range map[string]Codec{"a.gz": Gzip, "a.gz.txt": None, "a.GZ": None, "a.tar.bz2": Bzip2, "a.zst": Zstd} {
+	for name, want := range map[string]Codec{"a.gz": Gzip, "a.gz.txt": None, "a.GZ": Gzip, "B.Bz2": Bzip2, "a.xz": None, "a.lzo": None, "a.tar.bz2": Bzip2, "a.zst": Zstd} {
 		if got := ForName(name); got != want {
 			t.Errorf("%s is %s, want %s", name, got, want)
 		}

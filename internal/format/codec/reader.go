@@ -6,37 +6,41 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
+	"github.com/ulikunitz/xz/lzma"
 
 	"github.com/gostream/gostream/internal/format/dataio"
 )
 
-// maxZstdWindow is the most that the zstd tool accepts without being told to.
-const maxZstdWindow = 128 << 20
+// A Zstandard or xz file says how much of the decoded data, its window, a reader must keep.
+const (
+	DefaultWindow = 128 << 20 // the most that the zstd tool accepts without being told to
+	LargestWindow = 2 << 30   // the most that it can write
+)
+
+// ErrWindow reports a file that may be sound, but needs a larger window than the Reader allows.
+var ErrWindow = errors.New("it needs a larger window")
 
 // Reader decompresses any number of streams that follow each other; no bytes at
 // all are no data. Data that ends early fails with dataio.ErrTruncated. A Reader
 // holds nothing that needs closing.
 type Reader struct {
-	codec   Codec
-	source  watchedSource
-	in      *bufio.Reader
-	decoder decoder
-	started bool // decoder is inside a stream
-	err     error
+	codec     Codec
+	maxWindow int64
+	source    watchedSource
+	in        *bufio.Reader
+	decoder   decoder
+	started   bool // decoder is inside a stream
+	err       error
 }
 
-// A decoder reads one stream or several, and leaves what follows unread.
-type decoder interface {
-	io.Reader
-	Reset(io.Reader) error
-}
+// NewReader returns a Reader of the compressed data in source, which allows the DefaultWindow.
+func (c Codec) NewReader(source io.Reader) *Reader { return c.NewReaderWindow(source, DefaultWindow) }
 
-// NewReader returns a Reader of the compressed data in source.
-func (c Codec) NewReader(source io.Reader) *Reader {
-	r := &Reader{codec: c, source: watchedSource{Reader: source}}
+// NewReaderWindow is NewReader for windows of up to maxWindow bytes. It takes only as much memory
+// as the file asks for.
+func (c Codec) NewReaderWindow(source io.Reader, maxWindow int64) *Reader {
+	r := &Reader{codec: c, maxWindow: maxWindow, source: watchedSource{Reader: source}}
 	r.in = bufio.NewReaderSize(&r.source, 64<<10)
 	return r
 }
@@ -71,7 +75,7 @@ func (r *Reader) startStream() error {
 		return err
 	}
 	if r.decoder == nil {
-		if r.decoder, err = r.codec.newDecoder(); err != nil {
+		if r.decoder, err = r.codec.newDecoder(r.maxWindow); err != nil {
 			return err
 		}
 	}
@@ -93,6 +97,8 @@ func (r *Reader) explain(err error) error {
 		return err
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return r.codec.badData(dataio.ErrTruncated)
+	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded), errors.As(err, new(*lzma.ErrDictSize)):
+		return fmt.Errorf("cannot read this %s data: %w than %d MiB", r.codec, ErrWindow, r.maxWindow>>20)
 	default:
 		return r.codec.badData(err)
 	}
@@ -112,41 +118,4 @@ func (s *watchedSource) Read(p []byte) (int, error) {
 		s.err = err
 	}
 	return n, err
-}
-
-func (c Codec) newDecoder() (decoder, error) {
-	switch c {
-	case Gzip:
-		return new(gzipDecoder), nil
-	case Deflate:
-		return new(zlibDecoder), nil
-	case Bzip2:
-		return new(bzip2Decoder), nil
-	case Zstd:
-		// Without concurrency the decoder starts no goroutine.
-		return zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
-	default:
-		return &blockReader{codec: c}, nil
-	}
-}
-
-// gzipDecoder reads one member, so that a later one that stops inside its header
-// is not taken for the end of the file.
-type gzipDecoder struct{ gzip.Reader }
-
-func (d *gzipDecoder) Reset(source io.Reader) error {
-	err := d.Reader.Reset(source)
-	d.Multistream(false)
-	return err
-}
-
-// zlibDecoder is made on first use, because zlib.NewReader reads a header.
-type zlibDecoder struct{ io.Reader }
-
-func (d *zlibDecoder) Reset(source io.Reader) (err error) {
-	if resetter, ok := d.Reader.(zlib.Resetter); ok {
-		return resetter.Reset(source, nil)
-	}
-	d.Reader, err = zlib.NewReader(source)
-	return err
 }

@@ -17,7 +17,7 @@ type Writer interface {
 	Reset(destination io.Writer)
 }
 
-// NewWriter returns a Writer that compresses into destination.
+// NewWriter returns a Writer that compresses into destination. c is None or one of All.
 func (c Codec) NewWriter(destination io.Writer) Writer {
 	// The constructors that return an error do so only for bad options.
 	switch c {
