@@ -3,6 +3,7 @@ package schedule
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -103,6 +104,8 @@ func (s *Scheduler) ended(a *attempt, result task.Result, failure *job.Failure) 
 			s.chores = append(s.chores, func(ctx context.Context) error { return s.Output.Discard(ctx, result.Files) })
 		}
 		return nil
+	case len(result.Unreadable) > 0:
+		return s.couldNotRead(a, result.Unreadable, failure)
 	case failure != nil:
 		return s.failed(a, failure)
 	}
@@ -110,17 +113,40 @@ func (s *Scheduler) ended(a *attempt, result task.Result, failure *job.Failure) 
 }
 
 func (s *Scheduler) won(a *attempt, result task.Result) error {
-	t, p := a.task, a.task.phase
 	s.retire(a, job.Succeeded)
-	t.mapOutput, t.samples = result.MapOutput, result.Samples
-	p.succeeded++
-	p.timeOfWinners += time.Since(a.started)
-	s.settle(t, succeeded, result.Files)
-	for _, loser := range t.running {
+	a.task.phase.winners++
+	a.task.phase.timeOfWinners += time.Since(a.started)
+	for _, loser := range a.task.running {
 		s.pool.Kill(loser.worker.ID, loser.id)
 	}
+	return s.succeed(a.task, a.id, result)
+}
+
+// takeFinished records the maps whose results the job starts with.
+func (s *Scheduler) takeFinished() error {
+	for _, i := range slices.Sorted(maps.Keys(s.Finished)) {
+		result := s.Finished[i]
+		result.MapOutput.Task, result.MapOutput.Try = i, -1 // no attempt of this job made it
+		if err := s.succeed(s.maps.tasks[i], job.AttemptID{Job: s.Job.ID, Kind: job.Map, Task: i}, result); err != nil {
+			return err
+		}
+	}
+	s.Finished = nil
+	return nil
+}
+
+// succeed makes a result the one that counts for a task. Of a map that has run again, that is only its
+// sorted output: the counters, samples and side files of its first result stand.
+func (s *Scheduler) succeed(t *taskState, id job.AttemptID, result task.Result) error {
+	t.mapOutput = result.MapOutput
+	t.phase.succeeded++
+	s.settle(t, succeeded, result.Files)
+	if t.losses > 0 {
+		return nil
+	}
+	t.samples = result.Samples
 	for _, warning := range result.Warnings {
-		s.warn(a.id, warning)
+		s.warn(id, warning)
 	}
 	s.counters.Merge(result.Counters)
 	if limit := s.Job.MaxCounters; limit > 0 && s.counters.UserCount() > limit {
@@ -150,6 +176,8 @@ func (s *Scheduler) failed(a *attempt, failure *job.Failure) error {
 		}
 	case t.failures < p.limits.MaxAttempts:
 		p.enqueueAgain(t)
+	case t.losses > 0: // it cannot be left out, as some reducers may have its records
+		err = failure
 	default:
 		p.givenUp++
 		p.lastFailure = failure
@@ -179,6 +207,9 @@ func (s *Scheduler) settle(t *taskState, end stage, files commit.Manifest) {
 	t.phase.weightDone += t.weight
 	t.stage = end
 	s.chores = append(s.chores, func(ctx context.Context) error {
+		if t.losses > 0 {
+			return s.Output.Discard(ctx, files)
+		}
 		if s.Stream != nil && t.phase == s.maps {
 			s.Stream.Done(t.split)
 		}
@@ -199,10 +230,7 @@ func (s *Scheduler) lost(e Lost) error {
 	s.Log.Noticef("Lost a worker on %s: %s", w.Node, e.Reason)
 	for _, a := range slices.Clone(w.running) {
 		if e.Blameless || a.task.stage == succeeded {
-			s.retire(a, job.Killed).Note = e.Reason
-			if a.task.stage == started && len(a.task.running) == 0 {
-				a.task.phase.enqueueAgain(a.task)
-			}
+			s.interrupted(a, e.Reason)
 			continue
 		}
 		failure := &job.Failure{Message: "its worker was lost: " + e.Reason, Host: w.Node, Input: a.task.split.Ranges(len(a.task.split.Pieces))}
@@ -211,6 +239,14 @@ func (s *Scheduler) lost(e Lost) error {
 		}
 	}
 	return nil
+}
+
+// interrupted ends an attempt that is not to blame, so its task has as many attempts left as before.
+func (s *Scheduler) interrupted(a *attempt, reason string) {
+	s.retire(a, job.Killed).Note = reason
+	if a.task.stage == started && len(a.task.running) == 0 {
+		a.task.phase.enqueueAgain(a.task)
+	}
 }
 
 func (s *Scheduler) abandonRunning() {

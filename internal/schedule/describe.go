@@ -13,7 +13,7 @@ func (s *Scheduler) Describe(status *job.Status) {
 	status.Counters = nil
 	status.Counters.Merge(s.counters)
 	for _, a := range s.running {
-		if a.leads() {
+		if a.leads() && a.task.losses == 0 {
 			status.Counters.Merge(a.counters)
 		}
 	}

@@ -36,6 +36,8 @@ type taskState struct {
 
 	mapOutput shuffle.Ref
 	samples   []shuffle.Sample
+	suspect   bool // an attempt could not read mapOutput
+	losses    int  // how often the map's output was lost
 }
 
 // phase holds the maps or the reducers, and the queues of those that wait.
@@ -54,6 +56,7 @@ type phase struct {
 	succeeded, givenUp int
 	weight, weightDone int64
 	bytes              int64
+	winners            int // attempts that succeeded; the job may have started with more tasks finished
 	timeOfWinners      time.Duration
 	lastFailure        *job.Failure // of the task given up last
 }

@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -14,6 +15,7 @@ import (
 	"github.com/gostream/gostream/internal/plan"
 	"github.com/gostream/gostream/internal/shuffle"
 	"github.com/gostream/gostream/internal/shuffle/partition"
+	"github.com/gostream/gostream/internal/task"
 )
 
 // reviewInterval is how often the rules that depend on time are applied. No ordinary step waits for it.
@@ -26,6 +28,10 @@ type Config struct {
 	Stream Stream        // if set, more splits arrive from it
 	Output commit.Job    // is told of winners and losers; ending it is for the caller
 	Log    *job.Log
+
+	// Finished holds, by their place in Splits, the maps that need not run because their result is known already.
+	// Each counts as if an attempt had just given that result, and does run if its output turns out to be lost.
+	Finished map[int]task.Result
 
 	// Elastic says that the pool can get more workers and give some back.
 	// Without it there is no speculation, and a retry does not wait for another node.
@@ -57,8 +63,8 @@ type Scheduler struct {
 	demand        Demand
 	chores        []func(context.Context) error // calls that may block, so they are made without mu
 
-	mapOutputs []shuffle.Ref
-	ranges     []shuffle.Range
+	mapOutputs []shuffle.Ref   // in input order; set whenever the maps are all done
+	ranges     []shuffle.Range // set once, so that reducers agree on them even if maps run again
 }
 
 // New returns a scheduler that has started nothing.
@@ -99,16 +105,20 @@ func (s *Scheduler) Run(ctx context.Context, pool Pool) error {
 	review := time.NewTicker(reviewInterval)
 	defer review.Stop()
 
-	for ctx.Err() == nil {
+	var err error
+	for s.locked(func() { err = s.takeFinished() }); ; err = s.awaitChange(ctx, arrivals, review.C) {
+		for i := 0; err == nil && i < len(s.chores); i++ {
+			err = s.chores[i](ctx)
+		}
+		s.chores = s.chores[:0]
+		if err = cmp.Or(context.Cause(ctx), err); err != nil {
+			return err
+		}
 		var finished bool
 		if s.locked(func() { finished = s.advance() }); finished {
 			return nil
 		}
-		if err := s.awaitChange(ctx, arrivals, review.C); err != nil && ctx.Err() == nil {
-			return err
-		}
 	}
-	return context.Cause(ctx)
 }
 
 // awaitChange handles the next thing to happen that may let more work start.
@@ -126,10 +136,6 @@ func (s *Scheduler) awaitChange(ctx context.Context, arrivals <-chan arrival, re
 				continue
 			}
 		}
-		for i := 0; err == nil && i < len(s.chores); i++ {
-			err = s.chores[i](ctx)
-		}
-		s.chores = s.chores[:0]
 		return err
 	}
 }
@@ -201,7 +207,8 @@ func (s *Scheduler) advance() bool {
 		s.gatherMapOutputs()
 		s.current = s.reduces
 	}
-	if s.current.complete() {
+	// Reducers that had copied their shares may all finish while a lost map runs again.
+	if s.current.complete() || s.Job.Reduces > 0 && s.reduces.complete() {
 		return true
 	}
 	s.dispatch()
@@ -219,6 +226,7 @@ func (s *Scheduler) gatherMapOutputs() {
 	byInput := slices.Clone(s.maps.tasks)
 	slices.SortStableFunc(byInput, func(a, b *taskState) int { return a.split.Order - b.split.Order })
 	var samples []shuffle.Sample
+	s.mapOutputs = nil
 	for _, t := range byInput {
 		if t.stage == succeeded {
 			s.mapOutputs = append(s.mapOutputs, t.mapOutput)
@@ -226,7 +234,7 @@ func (s *Scheduler) gatherMapOutputs() {
 			t.samples = nil
 		}
 	}
-	if s.Job.Partition.Kind == partition.Sampled {
+	if s.Job.Partition.Kind == partition.Sampled && s.ranges == nil {
 		s.ranges = shuffle.Ranges(samples, s.Job.Reduces)
 	}
 }

@@ -23,6 +23,7 @@ type fate struct {
 	unkillable bool
 	lost       *Lost // its worker goes with it
 	counter    string
+	unreadable []shuffle.Unreadable
 }
 
 // simulation is a Pool and a commit.Job on synctest's clock. It fails the test if the scheduler breaks their contracts.
@@ -140,7 +141,7 @@ func outcome(w Worker, spec task.Spec, f fate, failed bool) Event {
 	if f.lost != nil {
 		return Lost{Worker: w.ID, Reason: f.lost.Reason, Blameless: f.lost.Blameless}
 	}
-	e := Ended{ID: spec.ID, Result: task.Result{MapOutput: shuffle.Ref{Task: spec.ID.Task, Try: spec.ID.Try}}}
+	e := Ended{ID: spec.ID, Result: task.Result{MapOutput: shuffle.Ref{Task: spec.ID.Task, Try: spec.ID.Try, Records: 1}, Unreadable: f.unreadable}}
 	e.Result.Counters.Add("runs", spec.ID.Kind.String()+f.counter, 1)
 	if failed {
 		e.Failure = &job.Failure{Message: "exit status 1", Host: w.Host}

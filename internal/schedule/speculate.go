@@ -16,7 +16,7 @@ const (
 // backUpStragglers queues a second attempt for the slowest tasks, once no other task waits.
 func (s *Scheduler) backUpStragglers() {
 	p := s.current
-	if !p.limits.Speculative || p.freshCount > 0 || p.succeeded == 0 {
+	if !p.limits.Speculative || p.freshCount > 0 || p.succeeded == 0 || p.winners == 0 {
 		return
 	}
 	room := max(minBackups, p.attemptsRunning/10) - len(p.again)
@@ -41,7 +41,7 @@ func (s *Scheduler) backUpStragglers() {
 func (a *attempt) straggles() bool {
 	p := a.task.phase
 	meanWeight := float64(p.weightDone) / float64(p.succeeded+p.givenUp)
-	expected := p.timeOfWinners.Seconds() / float64(p.succeeded) * max(1, float64(a.task.weight)/meanWeight)
+	expected := p.timeOfWinners.Seconds() / float64(p.winners) * max(1, float64(a.task.weight)/meanWeight)
 	elapsed := time.Since(a.started).Seconds()
 	if elapsed < max(straggleFactor*expected, minStraggle.Seconds()) {
 		return false

@@ -8,7 +8,9 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/gostream/gostream/internal/extsort"
 	"github.com/gostream/gostream/internal/format/codec"
@@ -27,7 +29,7 @@ func newExchange(t *testing.T, c Config) *Exchange {
 	return x
 }
 
-func runMap(t *testing.T, x *Exchange, task int, lines []string) (Ref, []Sample) {
+func runMap(t *testing.T, x *Exchange, to Store, task int, lines []string) (Ref, []Sample) {
 	w := x.NewWriter(nil)
 	var spans []extsort.Span
 	var at uint32
@@ -40,7 +42,7 @@ func runMap(t *testing.T, x *Exchange, task int, lines []string) (Ref, []Sample)
 		partOf = nil
 	}
 	addErr := w.Add([]byte(strings.Join(lines, "")), spans, partOf)
-	ref, err := w.Finish(t.Context(), task, 0)
+	ref, err := w.Finish(t.Context(), to, task, 0)
 	if err = errors.Join(addErr, err, w.Close()); err != nil {
 		t.Fatal(err)
 	}
@@ -48,12 +50,12 @@ func runMap(t *testing.T, x *Exchange, task int, lines []string) (Ref, []Sample)
 }
 
 func runReduce(t *testing.T, x *Exchange, refs []Ref, part int, keys Range) (string, error) {
-	in, err := x.Open(t.Context(), refs, part, keys)
+	in, err := x.Open(t.Context(), refs, Share{part, keys}, func(int64, int64) {})
 	if err != nil {
 		return "", err
 	}
 	var out bytes.Buffer
-	_, err = in.Merge(t.Context(), extsort.Joined, nil, func(chunk []byte) error {
+	_, err = in.Merge(t.Context(), extsort.Joined, func(chunk []byte) error {
 		out.Write(chunk)
 		return nil
 	}, nil)
@@ -71,13 +73,10 @@ func randomLines(random *rand.Rand, n int) []string {
 func TestReducersGetTheirRecordsInOrderHereAndThroughStaging(t *testing.T) {
 	for variant := range 8 {
 		config := Config{Sampled: variant&1 != 0, Memory: 2 << 20, Codec: []codec.Codec{codec.None, codec.LZ4}[variant>>2]}
-		if variant&2 != 0 {
-			config.Staging = fsys.Local(t.TempDir())
-		}
 		mappers := newExchange(t, config)
-		reducers := mappers
+		reducers, store := mappers, mappers.InProcess
 		if variant&2 != 0 {
-			reducers = newExchange(t, config)
+			reducers, store = newExchange(t, config), mappers.StagingStore(fsys.Local(t.TempDir()))
 		}
 		random := rand.New(rand.NewPCG(uint64(variant), 0))
 		var all []string
@@ -85,7 +84,7 @@ func TestReducersGetTheirRecordsInOrderHereAndThroughStaging(t *testing.T) {
 		var samples []Sample
 		for task, n := range []int{50000, 0, 2, 9000} {
 			lines := randomLines(random, n)
-			ref, some := runMap(t, mappers, task, lines)
+			ref, some := runMap(t, mappers, store, task, lines)
 			all, refs, samples = append(all, lines...), append(refs, ref), append(samples, some...)
 		}
 		slices.SortStableFunc(all, func(a, b string) int { return strings.Compare(a[:keyBytes], b[:keyBytes]) })
@@ -107,23 +106,41 @@ func TestReducersGetTheirRecordsInOrderHereAndThroughStaging(t *testing.T) {
 }
 
 func TestDamagedStagedFileIsNamed(t *testing.T) {
-	x := newExchange(t, Config{Memory: 1 << 20, Staging: fsys.Local(t.TempDir())})
-	ref, _ := runMap(t, x, 0, []string{"000000\tv\n"})
-	name := x.stagedPath(ref).Path
+	x := newExchange(t, Config{Memory: 1 << 20})
+	ref, _ := runMap(t, x, x.StagingStore(fsys.Local(t.TempDir())), 0, []string{"000000\tv\n"})
+	name := ref.File.Path
 	whole, err := os.ReadFile(name)
 	if err != nil {
 		t.Fatal(err)
 	}
-	for at := range ref.Index + entryBytes {
+	for at := range whole {
 		flipped := slices.Clone(whole)
 		flipped[at] ^= 1
 		for _, damaged := range [][]byte{flipped, whole[:at]} {
 			if err := os.WriteFile(name, damaged, 0o600); err != nil {
 				t.Fatal(err)
 			}
-			if _, err := runReduce(t, x, []Ref{ref}, 0, Range{}); err == nil || !strings.Contains(err.Error(), name) {
+			_, err := runReduce(t, x, []Ref{ref}, 0, Range{})
+			if lost, _ := errors.AsType[FetchError](err); len(lost) != 1 || !lost[0].Gone || !strings.Contains(err.Error(), name) {
 				t.Fatalf("byte %d: %v", at, err)
 			}
 		}
+	}
+}
+
+func TestFetchThatStallsEndsAtTheTimeLimit(t *testing.T) {
+	x := newExchange(t, Config{Memory: 1 << 20, Timeout: 50 * time.Millisecond})
+	ref := Ref{Records: 1, File: fsys.Local(t.TempDir()).Join("pipe")}
+	if err := syscall.Mkfifo(ref.File.Path, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	silent, err := os.OpenFile(ref.File.Path, os.O_RDWR, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer silent.Close()
+	_, err = runReduce(t, x, []Ref{ref}, 0, Range{})
+	if lost, _ := errors.AsType[FetchError](err); len(lost) != 1 || lost[0].Gone || !strings.Contains(err.Error(), "mapreduce.task.timeout") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -31,10 +31,10 @@ type Writer struct {
 
 // NewWriter returns a Writer. combine may be nil.
 func (x *Exchange) NewWriter(combine Combine) *Writer {
-	w := &Writer{exchange: x, combine: combine, mapped: x.store.NewBuffer(true)}
+	w := &Writer{exchange: x, combine: combine, mapped: x.sorter.NewBuffer(true)}
 	w.Counters.Add(job.FrameworkGroup, job.SpilledRecords, 0)
 	if combine != nil {
-		w.combined = x.store.NewBuffer(false)
+		w.combined = x.sorter.NewBuffer(false)
 	}
 	return w
 }
@@ -93,32 +93,32 @@ func (w *Writer) flush(buffer *extsort.Buffer) error {
 		return err
 	}
 	w.runs, w.Samples = append(w.runs, run), append(w.Samples, samples...)
-	countSpill(&w.Counters, run)
+	if run.DiskBytes > 0 {
+		w.Counters.Add(job.FrameworkGroup, job.SpilledRecords, run.Records)
+		w.Counters.Add(job.ShuffleGroup, job.Spills, 1)
+		w.Counters.Add(job.ShuffleGroup, job.SpillRawBytes, run.RawBytes)
+		w.Counters.Add(job.ShuffleGroup, job.SpillDiskBytes, run.DiskBytes)
+	}
 	return nil
 }
 
-// Finish sorts what is left and makes the output available to the reducers.
-func (w *Writer) Finish(ctx context.Context, task, try int) (Ref, error) {
+// Finish sorts what is left and puts the output into a store.
+func (w *Writer) Finish(ctx context.Context, to Store, task, try int) (Ref, error) {
 	if err := w.emptyMapped(); err != nil {
 		return Ref{}, err
 	}
 	if err := w.flush(w.combined); err != nil || len(w.runs) == 0 {
 		return Ref{}, err
 	}
-	x, ref := w.exchange, Ref{Task: task, Try: try}
-	for _, run := range w.runs {
+	ref, runs := Ref{Task: task, Try: try}, w.runs
+	for _, run := range runs {
 		ref.Records += run.Records
 	}
-	if !x.Staging.IsZero() {
-		return x.stage(ctx, ref, w.runs)
-	}
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	x.runs[ref], w.runs = w.runs, nil
-	return ref, nil
+	w.runs = nil
+	return to.Put(ctx, ref, runs)
 }
 
-// Close drops whatever Finish has not made available.
+// Close drops whatever Finish has not stored.
 func (w *Writer) Close() error {
 	err := errors.Join(extsort.Release(w.runs), w.mapped.Close())
 	if w.combined != nil {

@@ -48,7 +48,7 @@ func (a *attempt) runMap(ctx context.Context) (err error) {
 	a.countFramework(job.MapOutputBytes, made.bytes)
 	a.countFramework(job.CombineInputRecords, 0)
 	a.countFramework(job.CombineOutputRecords, 0)
-	a.result.MapOutput, err = sorter.Finish(ctx, a.spec.ID.Task, a.spec.ID.Try)
+	a.result.MapOutput, err = sorter.Finish(ctx, a.mapOutputs, a.spec.ID.Task, a.spec.ID.Try)
 	a.result.Samples = a.layout.boundaries(sorter.Samples)
 	return err
 }

@@ -9,15 +9,18 @@ import (
 	"github.com/gostream/gostream/internal/extsort"
 	"github.com/gostream/gostream/internal/format/protocol"
 	"github.com/gostream/gostream/internal/job"
+	"github.com/gostream/gostream/internal/shuffle"
 )
 
 func (a *attempt) runReduce(ctx context.Context) (err error) {
-	input, err := a.exchange.Open(ctx, a.spec.MapOutputs, a.spec.ID.Task, a.spec.Range)
+	input, err := a.exchange.Open(ctx, a.spec.MapOutputs, shuffle.Share{Part: a.spec.ID.Task, Keys: a.spec.Range}, func(done, total int64) {
+		a.monitor.total.Store(total)
+		a.monitor.done.Store(done)
+	})
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, input.Close()) }()
-	a.monitor.total.Store(input.Bytes())
 
 	var merged extsort.MergeStats
 	known := make(chan struct{}) // closed once noneToFeed is
@@ -33,7 +36,7 @@ func (a *attempt) runReduce(ctx context.Context) (err error) {
 	}
 	from := a.layout.newSource(func(ctx context.Context, form extsort.Form, emit, lend func([]byte) error) (err error) {
 		defer settle()
-		merged, err = input.Merge(ctx, form, a.monitor.advance, afterSettling(emit), afterSettling(lend))
+		merged, err = input.Merge(ctx, form, afterSettling(emit), afterSettling(lend))
 		if err == nil && merged.Records == 0 {
 			a.noneToFeed = true
 		}

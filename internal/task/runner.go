@@ -44,6 +44,7 @@ type Runner struct {
 	options     Options
 	layout      layout // nil in a job with no reducers
 	exchange    *shuffle.Exchange
+	mapOutputs  shuffle.Store // where this process's maps put their output
 	cache       *dcache.Cache // nil if the commands run in the launch folder
 	guard       *process.Guard
 	finder      process.Finder
@@ -77,7 +78,7 @@ func NewRunner(ctx context.Context, planned *plan.Job, o Options) (*Runner, erro
 		Parts: planned.Reduces, Sampled: planned.Partition.Kind == partition.Sampled, Combining: planned.Combiner != nil,
 		Retried: planned.Reduce.MaxAttempts > 1 || planned.Reduce.Speculative,
 		Slots:   o.Slots, Workers: runtime.GOMAXPROCS(0), Memory: cmp.Or(planned.MemoryBytes, o.MemoryBytes),
-		Dirs: o.Scratch, Codec: planned.SpillCodec, PackAll: planned.PackSpills, FS: o.FS, Staging: o.Staging,
+		Dirs: o.Scratch, Codec: planned.SpillCodec, PackAll: planned.PackSpills, FS: o.FS, Timeout: planned.Timeout,
 	}
 	if config.Memory == 0 {
 		config.Memory = machineMemory() / 4
@@ -86,6 +87,9 @@ func NewRunner(ctx context.Context, planned *plan.Job, o Options) (*Runner, erro
 		config.CreateSpill = maker.CreateSpill
 	}
 	r.exchange = shuffle.New(config)
+	if r.mapOutputs = r.exchange.InProcess; !o.Staging.IsZero() {
+		r.mapOutputs = r.exchange.StagingStore(o.Staging)
+	}
 	if planned.Reduces > 0 {
 		r.layout = newLayout(planned)
 	}
@@ -112,8 +116,9 @@ func (r *Runner) Run(ctx context.Context, spec Spec, monitor *Monitor) (Result, 
 	a := &attempt{Runner: r, spec: spec, monitor: monitor, fail: fail}
 	err := a.run(ctx)
 	if err != nil {
+		unreadable, _ := errors.AsType[shuffle.FetchError](err)
 		err = a.explain(ctx, err)
-		a.result = Result{Counters: a.result.Counters, Stats: a.result.Stats}
+		a.result = Result{Counters: a.result.Counters, Stats: a.result.Stats, Unreadable: unreadable}
 	}
 	if removeErr := a.removeFolder(); removeErr != nil {
 		monitor.warn(removeErr.Error())
@@ -138,7 +143,7 @@ func (a *attempt) run(ctx context.Context) (err error) {
 	}
 	defer func() {
 		if err != nil {
-			err = errors.Join(err, a.output.Abort(), a.exchange.Discard(a.result.MapOutput))
+			err = errors.Join(err, a.output.Abort(), a.exchange.Discard(ctx, a.result.MapOutput))
 		}
 	}()
 	if err := a.makeFolder(); err != nil {

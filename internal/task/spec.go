@@ -22,7 +22,7 @@ type Spec struct {
 	Range      shuffle.Range // of a reducer under a sampled total order
 }
 
-// Result is what an attempt leaves. After a failure only Counters, Stats and Warnings are set.
+// Result is what an attempt leaves. After a failure only Counters, Stats, Warnings and Unreadable are set.
 type Result struct {
 	Counters  job.Counters
 	MapOutput shuffle.Ref
@@ -30,4 +30,6 @@ type Result struct {
 	Files     commit.Manifest
 	Stats     job.Stats
 	Warnings  []string
+
+	Unreadable []shuffle.Unreadable // the map outputs for want of which it failed
 }

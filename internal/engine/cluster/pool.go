@@ -40,11 +40,10 @@ const (
 // member is a worker from its announcement to its end.
 type member struct {
 	schedule.Worker
-	stage         memberStage
-	conn          *wire.Conn // nil until it connects
-	orders        *Mailbox[wire.Order]
-	hasMapOutputs bool
-	deadline      *time.Timer // ends it if what is awaited does not happen
+	stage    memberStage
+	conn     *wire.Conn // nil until it connects
+	orders   *Mailbox[wire.Order]
+	deadline *time.Timer // ends it if what is awaited does not happen
 }
 
 // pool is the scheduler's Pool on a cluster. It joins what the cluster says of workers with what they say themselves.
@@ -93,13 +92,7 @@ func newPool(allocation Allocation, log *job.Log, cancelJob context.CancelCauseF
 func (p *pool) Events() <-chan schedule.Event { return p.events.Out() }
 
 func (p *pool) Start(worker string, spec task.Spec) {
-	p.with(worker, func(m *member) {
-		if m.hasMapOutputs {
-			spec.MapOutputs = nil
-		}
-		m.hasMapOutputs = spec.ID.Kind == job.Reduce
-		m.orders.Put(wire.Order{Start: &spec})
-	})
+	p.with(worker, func(m *member) { m.orders.Put(wire.Order{Start: &spec}) })
 }
 
 func (p *pool) Kill(worker string, id job.AttemptID) {

@@ -18,7 +18,7 @@ type Welcome struct{ Worker schedule.Worker }
 
 // Order tells a worker what to do. An empty one is a heartbeat.
 type Order struct {
-	Start *task.Spec // only the first reducer's has MapOutputs; they hold for the later ones
+	Start *task.Spec
 	Kill  *job.AttemptID
 	Quit  bool // kill every attempt, clean up and exit
 }

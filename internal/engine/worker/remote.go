@@ -13,10 +13,8 @@ import (
 	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/fsys/mount"
 	"github.com/gostream/gostream/internal/fsys/scratch"
-	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
 	"github.com/gostream/gostream/internal/schedule"
-	"github.com/gostream/gostream/internal/shuffle"
 	"github.com/gostream/gostream/internal/task"
 )
 
@@ -108,7 +106,6 @@ func (r Remote) work(ctx context.Context, granted schedule.Worker, orders <-chan
 	defer slots.Wait()
 
 	news.add(func(report *wire.Report) { report.Ready = true })
-	var mapOutputs []shuffle.Ref
 	for {
 		select {
 		case <-ctx.Done():
@@ -117,11 +114,6 @@ func (r Remote) work(ctx context.Context, granted schedule.Worker, orders <-chan
 			if order.Kill != nil {
 				slots.Kill(*order.Kill)
 				continue
-			}
-			if spec := order.Start; spec.MapOutputs != nil {
-				mapOutputs = spec.MapOutputs
-			} else if spec.ID.Kind == job.Reduce {
-				spec.MapOutputs = mapOutputs
 			}
 			slots.Start(*order.Start)
 		}

@@ -1,0 +1,54 @@
+package enginetest
+
+import (
+	"strings"
+
+	"github.com/gostream/gostream/internal/fsys"
+	"github.com/gostream/gostream/internal/fsys/mount"
+	"github.com/gostream/gostream/internal/job"
+)
+
+// shuffleFolder returns where a running cluster job keeps its maps' output.
+func (j *Job) shuffleFolder() (fsys.FS, fsys.Path) {
+	files := mount.New(j.Plan.Files)
+	j.Cleanup(func() { files.Close() })
+	staging, err := files.Qualify(strings.ReplaceAll(j.Staging, "$DIR", j.Dir))
+	j.Must(err)
+	return files, staging.Join(j.Plan.ID, "shuffle")
+}
+
+// damage changes one bit of a file's records.
+func (j *Job) damage(files fsys.FS, file fsys.Path) {
+	data, err := fsys.ReadFile(j.Context(), files, file)
+	j.Must(err)
+	data[len(data)/2] ^= 1
+	j.Must(fsys.ReplaceFile(j.Context(), files, file, data))
+}
+
+// holdingFile returns a mapper that counts its runs, and waits at the gate if its input is the named file.
+func (s *Site) holdingFile(name string) string {
+	s.Write("hold.sh", `echo reporter:counter:Mapper,runs,1 >&2; case $mapreduce_map_input_file in */`+name+`) exec "$@"; esac; exec cat`)
+	return "sh $DIR/hold.sh " + s.Gated("cat")
+}
+
+func lostMapOutput(s *Site) {
+	rows := s.WriteRows(4)
+	j := s.Start(Properties{Mapper: s.holdingFile("00"), Reducer: "cat", "mapreduce.map.speculative": "false"}, "")
+	s.Await("three maps to finish", func() bool { return j.Now().Map.Succeeded == 3 })
+	files, dir := j.shuffleFolder()
+	s.Must(files.Remove(s.Context(), dir.Join("map-000000-0")))
+	j.damage(files, dir.Join("map-000002-0"))
+	s.OpenGate()
+
+	end := j.Wait(job.Succeeded)
+	if s.Read("out/part-00000") != Sorted(rows) {
+		s.Error("the part is not the stable sort of the input")
+	}
+	if end.Counters["Mapper"]["runs"] != 4 || end.Counters[job.FrameworkGroup][job.MapInputRecords] != int64(len(rows)) ||
+		end.Counters[job.JobGroup]["Launched map tasks"] != 6 || end.Counters[job.JobGroup]["Failed reduce tasks"] != 0 {
+		s.Errorf("the counters are %v", end.Counters)
+	}
+	if !j.Told(job.Notice, "map-000000-0") || !j.Told(job.Notice, "map-000002-0") {
+		s.Errorf("the events are %+v", j.events)
+	}
+}
