@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"debug/elf"
@@ -21,8 +22,11 @@ import (
 )
 
 const (
-	binaryProperty = "gostream.cluster.binary"
-	binaryAdvice   = "set " + binaryProperty + " to a gostream built for the nodes' system and CPU"
+	binaryProperty  = "gostream.cluster.binary"
+	binaryAdvice    = "set " + binaryProperty + " to a gostream built for the nodes' system and CPU"
+	sameBuildAdvice = "the client and " + binaryProperty + " (by default, the gostream on PATH) must be built from the same version"
+	// formatQuery, in place of a job file, makes the coordinator print its stagingHeader and exit.
+	formatQuery = "format"
 	// binaryLifetime is how long a copy is kept after the last submission that used it.
 	binaryLifetime = 7 * 24 * time.Hour
 )
@@ -53,7 +57,20 @@ func findBinary(ctx context.Context, files fsys.FS, job *plan.Job) (fsys.Path, e
 	if _, err := io.ReadFull(r, magic); err != nil || string(magic) != elf.ELFMAG {
 		return binary, fmt.Errorf("%s is not a Linux program: %s", binary, binaryAdvice)
 	}
-	return binary, nil
+	return binary, checkSameBuild(ctx, binary)
+}
+
+// checkSameBuild refuses a binary that would misread this build's job file. One that cannot run here,
+// being for another CPU or on another file system, refuses the job file itself once the cluster starts it.
+func checkSameBuild(ctx context.Context, binary fsys.Path) error {
+	if self, _ := os.Executable(); !binary.IsLocal() || binary.Path == self {
+		return nil
+	}
+	query := exec.CommandContext(ctx, binary.Path, CoordinatorArgs(formatQuery)...)
+	if answer, _ := query.Output(); query.ProcessState != nil && string(answer) != stagingHeader() {
+		return cmp.Or(ctx.Err(), fmt.Errorf("%s is another build of gostream: %s", binary.Path, sameBuildAdvice))
+	}
+	return nil
 }
 
 // installedBinary returns this program if it is the gostream command, and else the one on PATH.

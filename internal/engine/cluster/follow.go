@@ -55,7 +55,7 @@ func (h *Handle) look(ctx context.Context) (*history, error) {
 	control := h.home.control(h.id)
 	if h.staged == nil {
 		staged, err := readGob[stagedJob](ctx, h.files, control.Join(jobName))
-		if err != nil {
+		if h.otherBuild = errors.Is(err, errOtherBuild); err != nil && !h.otherBuild {
 			return nil, err
 		}
 		h.update(func() { h.staged = staged })
@@ -64,7 +64,7 @@ func (h *Handle) look(ctx context.Context) (*history, error) {
 		return record, err
 	}
 	current, err := readGob[contact](ctx, h.files, control.Join(addressName))
-	if err != nil {
+	if err != nil && !h.otherBuild {
 		return nil, err
 	}
 	if current != nil && h.staged != nil {
@@ -190,9 +190,9 @@ func (h *Handle) finish(ctx context.Context, record *history) {
 	h.expect(record.Restarts)
 	h.addEvents(record.Events, record.FirstEvent)
 	final := withNames(record.Job, h.job)
-	if h.staged == nil {
+	if h.staged == nil && !h.otherBuild {
 		h.files.RemoveAll(ctx, h.home.control(h.id)) // Its removal has begun, and may have been cut off.
-	} else {
+	} else if h.staged != nil {
 		printing := h.staged.awaitsPrinting(final.State)
 		if printing && h.stdout != nil {
 			if err := h.print(ctx); err != nil {

@@ -33,6 +33,7 @@ type Handle struct {
 	// These belong to the goroutine that follows the job.
 	restarts, nextEvent int
 	markKnown           func()
+	otherBuild          bool // the job was staged by another build, so only the cluster and the history can tell of it
 
 	mu       sync.Mutex
 	staged   *stagedJob // nil until it has been read

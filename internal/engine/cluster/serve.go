@@ -66,6 +66,10 @@ func Coordinate(ctx context.Context, args []string, engineOf func(plan.Engine) E
 	if len(args) != 1 {
 		return errors.New("usage: coordinator JOBFILE; a cluster job starts this itself")
 	}
+	if args[0] == formatQuery {
+		_, err := fmt.Print(stagingHeader())
+		return err
+	}
 	staged, engine, node, err := load(ctx, args[0], engineOf)
 	if err != nil {
 		return err

@@ -135,6 +135,7 @@ func (s *session) tidy(ctx context.Context) {
 	}
 	folders, _ := s.files.List(ctx, s.home.staging())
 	var binaries []fsys.Path
+	allKnown := true // which binaries are in use
 	for _, folder := range folders {
 		if !jobIDPattern.MatchString(folder.Path.Base()) {
 			continue
@@ -144,11 +145,21 @@ func (s *session) tidy(ctx context.Context) {
 		if staged != nil {
 			binaries = append(binaries, staged.Binary)
 			s.tidyJob(ctx, staged, abandoned)
-		} else if err == nil && abandoned {
+		} else if abandoned && (err == nil || errors.Is(err, errOtherBuild) && s.isOver(ctx, folder.Path.Base())) {
 			s.files.RemoveAll(ctx, folder.Path)
+		} else if err != nil {
+			allKnown = false
 		}
 	}
-	s.tidyBinaries(ctx, binaries)
+	if allKnown {
+		s.tidyBinaries(ctx, binaries)
+	}
+}
+
+// isOver reports whether the cluster says that a job has ended, or has forgotten it.
+func (s *session) isOver(ctx context.Context, jobID string) bool {
+	report, err := s.client.Report(ctx, jobID)
+	return report.State.Ended() || errors.Is(err, ErrUnknownJob)
 }
 
 func (s *session) tidyJob(ctx context.Context, staged *stagedJob, abandoned bool) {

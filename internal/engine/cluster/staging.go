@@ -10,6 +10,7 @@ import (
 	"io/fs"
 
 	"github.com/gostream/gostream/internal/engine/wire"
+	"github.com/gostream/gostream/internal/format/input"
 	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
@@ -41,8 +42,25 @@ const (
 	binaryName   = "gostream"
 )
 
-// formatHeader starts every gob file. Its version also covers the messages of package wire.
-const formatHeader = "gostream cluster 1\n"
+// A gob file starts with a header line that names its format.
+//
+// Histories are kept for weeks and every later build must read them, so their types may only gain fields.
+// The other files last as long as their job, and only a build with the same stagingHeader can read them.
+// Workers and clients read the job file before they connect, so its header also guards package wire's messages.
+const historyHeader = "gostream cluster 1\n"
+
+func stagingHeader() string {
+	return "gostream job " + wire.Fingerprint(stagedJob{}, contact{}, []input.Split{}) + "\n"
+}
+
+func headerOf(value any) string {
+	if _, isHistory := value.(*history); isHistory {
+		return historyHeader
+	}
+	return stagingHeader()
+}
+
+var errOtherBuild = errors.New("written by another build of gostream")
 
 // home is a user's folder on a cluster. It holds .staging/JOB while a job runs, and history/JOB afterwards.
 type home fsys.Path
@@ -98,7 +116,7 @@ type history struct {
 }
 
 func writeGob(ctx context.Context, files fsys.FS, p fsys.Path, value any) error {
-	data := bytes.NewBufferString(formatHeader)
+	data := bytes.NewBufferString(headerOf(value))
 	if err := gob.NewEncoder(data).Encode(value); err != nil {
 		return fmt.Errorf("encode %s: %w", p, err)
 	}
@@ -114,11 +132,11 @@ func readGob[T any](ctx context.Context, files fsys.FS, p fsys.Path) (*T, error)
 	if err != nil {
 		return nil, err
 	}
-	data, ok := bytes.CutPrefix(data, []byte(formatHeader))
-	if !ok {
-		return nil, fmt.Errorf("%s was written by another version of gostream; check %s", p, binaryProperty)
-	}
 	value := new(T)
+	data, ok := bytes.CutPrefix(data, []byte(headerOf(value)))
+	if !ok {
+		return nil, fmt.Errorf("%s was %w; %s", p, errOtherBuild, sameBuildAdvice)
+	}
 	if err := gob.NewDecoder(bytes.NewReader(data)).Decode(value); err != nil {
 		return nil, fmt.Errorf("%s is damaged: %w", p, err)
 	}
