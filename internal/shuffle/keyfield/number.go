@@ -117,6 +117,11 @@ func (n *number) appendValue(dst, text []byte) []byte {
 	} else {
 		dst = binary.BigEndian.AppendUint32(append(dst, longNumber), uint32(whole))
 	}
+	return n.appendPairs(dst, text)
+}
+
+// appendPairs appends the code of the digits of a number that is not zero.
+func (n *number) appendPairs(dst, text []byte) []byte {
 	for i := n.first; i < n.end; i++ {
 		if i == n.point {
 			i++
