@@ -65,7 +65,7 @@ func newPhase(kind job.TaskKind, limits plan.Phase) *phase {
 	return &phase{kind: kind, limits: limits, freshOn: map[string]*queue{}}
 }
 
-func (p *phase) add(split input.Split) {
+func (p *phase) add(split input.Split) *taskState {
 	t := &taskState{phase: p, index: len(p.tasks), split: split, weight: max(split.Length(), 1)}
 	p.tasks = append(p.tasks, t)
 	p.weight += t.weight
@@ -78,6 +78,7 @@ func (p *phase) add(split input.Split) {
 		}
 		*p.freshOn[host] = append(*p.freshOn[host], t)
 	}
+	return t
 }
 
 func (p *phase) complete() bool {

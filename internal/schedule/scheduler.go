@@ -32,6 +32,8 @@ type Config struct {
 	// Finished holds, by their place in Splits, the maps that need not run because their result is known already.
 	// Each counts as if an attempt had just given that result, and does run if its output turns out to be lost.
 	Finished map[int]task.Result
+	// Only, if set, names by its Kind and Task the one task to run. For a reducer, all the maps run first.
+	Only *job.AttemptID
 
 	// Elastic says that the pool can get more workers and give some back.
 	// Without it there is no speculation, and a retry does not wait for another node.
@@ -80,10 +82,10 @@ func New(c Config) *Scheduler {
 	s.current = s.maps
 	s.maps.growing = c.Stream != nil
 	for _, split := range c.Splits {
-		s.maps.add(split)
+		s.skipUnlessWanted(s.maps.add(split))
 	}
 	for i := range c.Job.Reduces {
-		s.reduces.add(input.Split{Order: i})
+		s.skipUnlessWanted(s.reduces.add(input.Split{Order: i}))
 	}
 	return s
 }
@@ -115,8 +117,8 @@ func (s *Scheduler) Run(ctx context.Context, pool Pool) error {
 			return err
 		}
 		var finished bool
-		if s.locked(func() { finished = s.advance() }); finished {
-			return nil
+		if s.locked(func() { finished, err = s.advance() }); finished {
+			return err
 		}
 	}
 }
@@ -168,7 +170,7 @@ func readSplits(ctx context.Context, source Stream, to chan<- arrival) {
 func (s *Scheduler) arrived(a arrival) error {
 	switch a.err {
 	case nil:
-		s.maps.add(a.split)
+		s.skipUnlessWanted(s.maps.add(a.split))
 		return nil
 	case io.EOF:
 		s.maps.growing = false
@@ -202,20 +204,25 @@ func (s *Scheduler) handle(event Event) error {
 }
 
 // advance starts whatever can start, and reports whether the job is finished.
-func (s *Scheduler) advance() bool {
+func (s *Scheduler) advance() (bool, error) {
+	if s.Only != nil {
+		if done, err := s.onlyTaskDone(); done {
+			return true, err
+		}
+	}
 	if s.current == s.maps && s.maps.complete() {
 		s.gatherMapOutputs()
 		s.current = s.reduces
 	}
 	// Reducers that had copied their shares may all finish while a lost map runs again.
-	if s.current.complete() || s.Job.Reduces > 0 && s.reduces.complete() {
-		return true
+	if s.current.complete() || s.Only == nil && s.Job.Reduces > 0 && s.reduces.complete() {
+		return true, nil
 	}
 	s.dispatch()
 	if s.Elastic {
 		s.askForWorkers(false)
 	}
-	return false
+	return false, nil
 }
 
 // gatherMapOutputs lists the winners' outputs in input order, which is the order of a key's values.

@@ -25,6 +25,8 @@ type Options struct {
 	Stdin  io.Reader
 	Stdout io.Writer
 	Files  fsys.FS // if nil, the file systems that the job names
+	// Only, if set, is the one task to run. It prints its records, and the job's output is not touched.
+	Only *job.AttemptID
 }
 
 // Job is the handle of a job that runs in this process.
@@ -41,11 +43,14 @@ type Job struct {
 func Start(ctx context.Context, planned *plan.Job, o Options) (*Job, error) {
 	j := &Job{plan: *planned, ended: make(chan struct{})}
 	j.plan.Commit.JobID, j.log.Redact = planned.ID, planned.Redact
+	if o.Only != nil {
+		planReplay(&j.plan, *o.Only)
+	}
 	most := task.MaxSlots(planned)
 	slots := max(limitToSlots(&j.plan.Map, most), limitToSlots(&j.plan.Reduce, most))
 	submitted := schedule.Submitted(planned)
 
-	config, options, err := j.prepare(ctx, o, slots)
+	config, options, err := j.prepare(ctx, planned, o, slots)
 	if err != nil {
 		return nil, errors.Join(err, j.cleanUp())
 	}
@@ -62,7 +67,8 @@ func limitToSlots(p *plan.Phase, most int) int {
 	return p.RunningLimit
 }
 
-func (j *Job) prepare(ctx context.Context, o Options, slots int) (c schedule.Config, t task.Options, err error) {
+// prepare lists the input and claims the output. Tasks are numbered as in the plan that was given, even in a replay.
+func (j *Job) prepare(ctx context.Context, given *plan.Job, o Options, slots int) (c schedule.Config, t task.Options, err error) {
 	planned := &j.plan
 	if o.Files == nil {
 		table := mount.New(planned.Files)
@@ -85,7 +91,7 @@ func (j *Job) prepare(ctx context.Context, o Options, slots int) (c schedule.Con
 		return c, t, err
 	}
 	j.cleanups = append(j.cleanups, func() error { source.Close(); return nil })
-	c = schedule.Config{Job: planned, Splits: schedule.TaskOrder(planned, source.Listed()), Log: &j.log}
+	c = schedule.Config{Job: planned, Splits: schedule.TaskOrder(given, source.Listed()), Log: &j.log, Only: o.Only}
 	if source.Streaming() {
 		c.Stream = source
 		for range c.Splits { // Next repeats the listed splits first
@@ -97,6 +103,9 @@ func (j *Job) prepare(ctx context.Context, o Options, slots int) (c schedule.Con
 	if planned.Commit.Stdout {
 		stream := commit.ToStream(o.Files, o.Stdout, fsys.Local(space.Dirs()[0]), neverRepeats(planned))
 		c.Output, t.Output = stream, stream
+		if o.Only != nil {
+			c.Output, t.Output = onlyPart{stream}, onlyPart{stream}
+		}
 		return c, t, nil
 	}
 	t.Output = commit.NewAttempts(o.Files, planned.Commit)
