@@ -10,21 +10,6 @@ import (
 	"github.com/gostream/gostream/internal/job"
 )
 
-// Format is an input format. The comments give each one's key and value.
-type Format uint8
-
-const (
-	Text                 Format = iota // byte offset, line
-	KeyValueText                       // a line, cut at KeySeparator
-	NLine                              // as Text, with LinesPerMap lines in a split
-	CombineText                        // as Text, with many files in a split
-	SequenceFile                       // as stored
-	SequenceFileAsText                 // both turned into Text
-	SequenceFileAsBinary               // both as Bytes that hold the serialized form
-	Auto                               // SequenceFile or Text, by each file's first bytes
-	XML                                // the text from one of Marks to the other, nothing
-)
-
 // Config describes a job's input. A zero number or empty string stands for Hadoop's default.
 type Config struct {
 	Format Format
@@ -61,23 +46,18 @@ const (
 // PlainLines reports whether each record's value is a line of the text as it stands,
 // so that a mapper that is not given keys can be fed from OpenText.
 func (c Config) PlainLines() bool {
-	return (c.Format == Text || c.Format == NLine || c.Format == CombineText) &&
-		c.delimiter() == "" && c.MaxLineLength == 0
+	return c.format().traits().valueIsLine && c.delimiter() == "" && c.MaxLineLength == 0
 }
 
-// delimiter is empty where LF, CRLF and CR end records. Hadoop's other line formats ignore the property.
+// delimiter is empty where LF, CRLF and CR end records.
 func (c Config) delimiter() string {
-	if c.Format == Text || c.Format == CombineText || c.Format == Auto {
+	if c.format().traits().takesDelimiter {
 		return c.Delimiter
 	}
 	return ""
 }
 
 func (c Config) maxRecord() int { return cmp.Or(c.MaxRecord, defaultMaxRecord) }
-
-func (c Config) isSequenceFile() bool {
-	return c.Format == SequenceFile || c.Format == SequenceFileAsText || c.Format == SequenceFileAsBinary
-}
 
 // Piece is a byte range of one file. Which records it owns depends on the format: in text,
 // those that start after Start and at or before its end, and the file's first.

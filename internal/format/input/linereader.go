@@ -2,7 +2,6 @@ package input
 
 import (
 	"bytes"
-	"cmp"
 	"io"
 
 	"github.com/gostream/gostream/internal/format/lines"
@@ -21,12 +20,8 @@ type lineReader struct {
 }
 
 func newLineReader(text *TextReader, c Config) *lineReader {
-	r := &lineReader{buffer: buffer{stream: text, offset: text.offset}, text: text,
+	return &lineReader{buffer: buffer{stream: text, offset: text.offset}, text: text,
 		delimiter: []byte(c.delimiter()), skipFrom: int64(c.MaxLineLength), maxRecord: c.maxRecord()}
-	if c.Format == KeyValueText {
-		r.separator = []byte(cmp.Or(c.KeySeparator, "\t"))
-	}
-	return r
 }
 
 func (r *lineReader) Next() (key, value writable.Value, err error) {

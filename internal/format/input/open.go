@@ -16,30 +16,13 @@ type Reader interface {
 
 // Open opens a split that Splits or a Source made under c. It keeps one file open at a time.
 func Open(ctx context.Context, fs fsys.FS, c Config, s Split, o Observer) (Reader, error) {
+	open := func(p Piece) (Reader, error) {
+		return c.format().open(pieceFile{ctx: ctx, fs: fs, piece: p, observer: o}, c)
+	}
 	if len(s.Pieces) == 1 {
-		return openPiece(ctx, fs, c, s.Pieces[0], o)
+		return open(s.Pieces[0])
 	}
-	return &chain{pieces: s.Pieces, open: func(p Piece) (Reader, error) { return openPiece(ctx, fs, c, p, o) }}, nil
-}
-
-func openPiece(ctx context.Context, fs fsys.FS, c Config, p Piece, o Observer) (r Reader, err error) {
-	f, sequence := pieceFile{ctx: ctx, fs: fs, piece: p, observer: o}, c.isSequenceFile()
-	if c.Format == Auto {
-		if sequence, err = startsAsSequenceFile(f); err != nil {
-			return nil, err
-		}
-	}
-	switch {
-	case sequence:
-		return openSequenceFile(f, c)
-	case c.Format == XML:
-		return openXML(ctx, fs, c, p, o)
-	}
-	text, err := OpenText(ctx, fs, c, p, o)
-	if err != nil {
-		return nil, err
-	}
-	return newLineReader(text, c), nil
+	return &chain{pieces: s.Pieces, open: open}, nil
 }
 
 // chain reads pieces one after another.

@@ -3,6 +3,7 @@ package input
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"io"
 
 	"github.com/gostream/gostream/internal/format/seqfile"
@@ -23,15 +24,50 @@ func startsAsSequenceFile(f pieceFile) (bool, error) {
 	return isSequenceFile(head), f.fail(cmp.Or(err, f.closeStream()))
 }
 
+// autoFormat reads a file as a SequenceFile or as text, by its first bytes.
+type autoFormat struct{ textFormat }
+
+func (autoFormat) traits() traits { return traits{takesDelimiter: true} }
+
+func (a autoFormat) open(f pieceFile, c Config) (Reader, error) {
+	isSequence, err := startsAsSequenceFile(f)
+	switch {
+	case err != nil:
+		return nil, err
+	case isSequence:
+		return sequenceFormat{as: stored}.open(f, c)
+	}
+	return a.textFormat.open(f, c)
+}
+
+// sequenceFormat reads SequenceFiles.
+type sequenceFormat struct{ as conversion }
+
+// conversion is what becomes of a SequenceFile's keys and values.
+type conversion uint8
+
+const (
+	stored conversion = iota
+	asText
+	asBinary
+)
+
+func (sequenceFormat) traits() traits { return traits{} }
+
+func (sequenceFormat) cut(_ context.Context, k *cutter, f file) error {
+	const syncMarkDistance = 100 << 10
+	return k.cutBySize(f, syncMarkDistance)
+}
+
 type sequenceReader struct {
 	file               pieceFile
 	records            *seqfile.Reader
-	format             Format
+	as                 conversion
 	keyText, valueText []byte
 }
 
-func openSequenceFile(f pieceFile, c Config) (Reader, error) {
-	r := &sequenceReader{file: f, format: c.Format}
+func (s sequenceFormat) open(f pieceFile, c Config) (Reader, error) {
+	r := &sequenceReader{file: f, as: s.as}
 	open := func(offset int64) (io.ReadCloser, error) { return io.NopCloser(&r.file), r.file.seek(offset) }
 	var err error
 	if r.records, err = seqfile.Open(open, f.piece.Start, f.piece.Start+f.piece.Length, c.maxRecord()); err != nil {
@@ -42,14 +78,14 @@ func openSequenceFile(f pieceFile, c Config) (Reader, error) {
 }
 
 func (r *sequenceReader) Next() (key, value writable.Value, err error) {
-	if r.format == SequenceFileAsBinary {
+	if r.as == asBinary {
 		key.Type, value.Type = writable.Bytes, writable.Bytes
 		key.Data, value.Data, err = r.records.NextRaw()
 	} else {
 		key, value, err = r.records.Next()
 	}
 	r.file.report(err == io.EOF)
-	if err == nil && r.format == SequenceFileAsText {
+	if err == nil && r.as == asText {
 		key, value = writable.TextOf(key.TextIn(&r.keyText)), writable.TextOf(value.TextIn(&r.valueText))
 	}
 	return key, value, r.file.fail(err)

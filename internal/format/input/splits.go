@@ -4,17 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"slices"
 
-	"github.com/gostream/gostream/internal/format/codec"
 	"github.com/gostream/gostream/internal/fsys"
 )
 
 const (
-	maxPieces            = 2_000_000
-	minSequenceFileSplit = 100 << 10 // the distance between sync marks
-	lastSplitSlack       = 1.1
+	maxPieces      = 2_000_000
+	lastSplitSlack = 1.1
 )
 
 // Splits lists the files of c.Paths and returns their splits in task order, the longest first.
@@ -57,7 +54,7 @@ type cutter struct {
 	goal   int64 // the size that would give config.Maps splits
 	splits []Split
 	pieces int
-	filled int64        // CombineText: the length of the last split
+	filled int64        // the length of the last split
 	blocks []fsys.Block // of the file being cut
 }
 
@@ -86,38 +83,12 @@ func (k *cutter) cut(ctx context.Context, f file) (err error) {
 			return err
 		}
 	}
-	switch {
-	case k.config.Format == NLine:
-		return k.cutByLines(ctx, f)
-	case !k.config.canSplit(f.Path):
-		return k.add(f.piece(0, f.Size))
-	case k.config.Format == CombineText:
-		return k.cutToCombine(f)
-	default:
-		return k.cutBySize(f)
-	}
+	return k.config.format().cut(ctx, k, f)
 }
 
-// canSplit reports whether a reader that starts in mid-file finds the same records as one that does not.
-func (c Config) canSplit(p fsys.Path) bool {
-	packing := codec.ForName(p.Base())
-	switch {
-	case c.isSequenceFile():
-		return true
-	case c.Format == XML:
-		return packing == codec.None && !c.Marks.Regexp
-	case packing == codec.Bzip2:
-		return lookBehind(c.delimiter()) == 0
-	default:
-		return packing == codec.None
-	}
-}
-
-func (k *cutter) cutBySize(f file) error {
-	size := max(k.config.MinSplit, 1, min(k.goal, cmp.Or(f.BlockSize, defaultBlockSize)))
-	if k.config.isSequenceFile() {
-		size = max(size, minSequenceFileSplit)
-	}
+// cutBySize cuts a file as Hadoop's FileInputFormat does, into pieces of at least minSize bytes.
+func (k *cutter) cutBySize(f file, minSize int64) error {
+	size := max(k.config.MinSplit, minSize, min(k.goal, cmp.Or(f.BlockSize, defaultBlockSize)))
 	var start int64
 	for ; float64(f.Size-start)/float64(size) > lastSplitSlack; start += size {
 		if err := k.add(f.piece(start, size)); err != nil {
@@ -127,69 +98,10 @@ func (k *cutter) cutBySize(f file) error {
 	return k.add(f.piece(start, f.Size-start))
 }
 
-func (k *cutter) cutToCombine(f file) error {
-	size := k.config.MaxSplit
-	for start := int64(0); ; {
-		length := f.Size - start
-		if size > 0 && length > size {
-			length = min(size, length/2)
-		}
-		if err := k.add(f.piece(start, length)); err != nil {
-			return err
-		}
-		if start += length; start == f.Size {
-			return nil
-		}
-	}
-}
-
-func (k *cutter) cutByLines(ctx context.Context, f file) error {
-	text, err := OpenText(ctx, k.fs, k.config, f.piece(0, f.Size), unobserved{})
-	if err != nil {
-		return err
-	}
-	return cmp.Or(k.addLines(f, newLineReader(text, Config{MaxRecord: k.config.MaxRecord})), text.Close())
-}
-
-func (k *cutter) addLines(f file, lines *lineReader) error {
-	packed := codec.ForName(f.Path.Base()) != codec.None
-	for begin := int64(0); ; begin = lines.offset {
-		count := 0
-		for ; count < max(k.config.LinesPerMap, 1); count++ {
-			if _, _, err := lines.nextLine(); err == io.EOF {
-				break
-			} else if err != nil {
-				return err
-			}
-		}
-		if count == 0 {
-			return nil
-		}
-		// Hadoop starts each range a byte early, which fails after a first line of one byte.
-		p := f.piece(begin, lines.offset-begin)
-		switch {
-		case packed || begin == 1:
-			p.Exact = true
-		case begin == 0:
-			p.Length--
-		default:
-			p.Start--
-		}
-		if err := k.add(p); err != nil {
-			return err
-		}
-	}
-}
-
+// add makes a piece a split of its own.
 func (k *cutter) add(p Piece) error {
-	if k.pieces++; k.pieces > maxPieces {
-		return fmt.Errorf("the input has more than %d splits, at %s; raise %s", maxPieces, p.Path, k.config.splitSizeProperty())
-	}
-	if k.config.Format == CombineText && len(k.splits) > 0 && (k.config.MaxSplit <= 0 || k.filled < k.config.MaxSplit) {
-		last := &k.splits[len(k.splits)-1]
-		last.Pieces = append(last.Pieces, p)
-		k.filled += p.Length
-		return nil
+	if err := k.count(p); err != nil {
+		return err
 	}
 	split := Split{Pieces: []Piece{p}}
 	block, _ := slices.BinarySearchFunc(k.blocks, p.Start, func(b fsys.Block, offset int64) int {
@@ -202,15 +114,12 @@ func (k *cutter) add(p Piece) error {
 	return nil
 }
 
-func (c Config) splitSizeProperty() string {
-	switch c.Format {
-	case NLine:
-		return "mapreduce.input.lineinputformat.linespermap"
-	case CombineText:
-		return "mapreduce.input.fileinputformat.split.maxsize"
-	default:
-		return "mapreduce.input.fileinputformat.split.minsize"
+func (k *cutter) count(p Piece) error {
+	if k.pieces++; k.pieces > maxPieces {
+		property := cmp.Or(k.config.format().traits().sizeProperty, "mapreduce.input.fileinputformat.split.minsize")
+		return fmt.Errorf("the input has more than %d splits, at %s; raise %s", maxPieces, p.Path, property)
 	}
+	return nil
 }
 
 type unobserved struct{}

@@ -76,7 +76,7 @@ func (s *Source) readPipe(ctx context.Context, p pipe) error {
 	defer context.AfterFunc(ctx, func() { r.Close() })() // ends a read that waits
 	in := bufio.NewReaderSize(r, 1<<20)
 	c := s.config
-	if (c.Format == Text || c.Format == KeyValueText) && c.delimiter() == "" && codec.ForName(p.path.Base()) == codec.None {
+	if c.format().traits().cutsPipes && c.delimiter() == "" && codec.ForName(p.path.Base()) == codec.None {
 		return s.cutAsItArrives(ctx, in, p.path)
 	}
 	return s.cutAtItsEnd(ctx, in, p.path)

@@ -26,7 +26,11 @@ type TextReader struct {
 
 // OpenText opens a piece that Splits or a Source made under c.
 func OpenText(ctx context.Context, fs fsys.FS, c Config, p Piece, o Observer) (*TextReader, error) {
-	t := &TextReader{file: pieceFile{ctx: ctx, fs: fs, piece: p, observer: o}, longest: int64(c.maxRecord())}
+	return openText(pieceFile{ctx: ctx, fs: fs, piece: p, observer: o}, c)
+}
+
+func openText(f pieceFile, c Config) (*TextReader, error) {
+	t := &TextReader{file: f, longest: int64(c.maxRecord())}
 	err := t.frame(c)
 	if err == nil {
 		err = t.readHead()
@@ -58,7 +62,7 @@ func (t *TextReader) frame(c Config) error {
 	case packing != codec.None && p.Length == p.FileSize:
 		w.stream = packing.NewReader(&t.file)
 		return t.file.seek(0)
-	case c.Format == XML:
+	case c.format().traits().findsOwnEnd:
 		return t.file.seek(p.Start)
 	case packing == codec.Bzip2:
 		blocks := &bzip2Blocks{split: codec.NewBzip2Split(&t.file, p.Start, end), offset: p.Start, ownedEnd: math.MaxInt64}

@@ -9,9 +9,9 @@ import (
 	"math"
 	"regexp"
 
+	"github.com/gostream/gostream/internal/format/codec"
 	"github.com/gostream/gostream/internal/format/lines"
 	"github.com/gostream/gostream/internal/format/writable"
-	"github.com/gostream/gostream/internal/fsys"
 )
 
 // patternReach is the longest match of a pattern that is sure to be found: Hadoop's default look-ahead.
@@ -97,12 +97,25 @@ type xmlReader struct {
 	maxRecord  int
 }
 
-func openXML(ctx context.Context, fs fsys.FS, c Config, p Piece, o Observer) (Reader, error) {
+// xmlFormat is StreamXmlRecordReader.
+type xmlFormat struct{}
+
+func (xmlFormat) traits() traits { return traits{findsOwnEnd: true} }
+
+func (xmlFormat) cut(_ context.Context, k *cutter, f file) error {
+	if f.packing() != codec.None || k.config.Marks.Regexp {
+		return k.add(f.piece(0, f.Size))
+	}
+	return k.cutBySize(f, 1)
+}
+
+func (xmlFormat) open(f pieceFile, c Config) (Reader, error) {
+	p := f.piece
 	begin, end, err := c.Marks.compile()
 	if err != nil {
 		return nil, err
 	}
-	text, err := OpenText(ctx, fs, c, p, o)
+	text, err := openText(f, c)
 	if err != nil {
 		return nil, err
 	}
