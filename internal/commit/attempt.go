@@ -19,7 +19,7 @@ import (
 const writeBackInterval = 8 << 20
 
 // NewAttempts returns the workers' side of a folder that Begin has made, in this process or another.
-func NewAttempts(files fsys.FS, c Config) Attempts { return folder{c, files} }
+func NewAttempts(files fsys.FS, c Config) Attempts { return newFolder(files, c) }
 
 // Open makes no parent folder, so that an attempt that outlives its job cannot bring the output back.
 // As on Hadoop, a task with no part file gets no folder until its command makes one.
@@ -28,28 +28,27 @@ func (f folder) Open(ctx context.Context, id job.AttemptID, order int) (Attempt,
 	if f.Cluster { // a worker of an earlier coordinator may still be running an attempt with this id
 		name += "." + rand.Text()[:8]
 	}
-	a := &folderAttempt{folder: f, ctx: ctx, dir: f.Output.Join(temporaryName, name), made: map[string]bool{}}
-	if a.onDemand = order < 0 || f.Output.IsObjectStore(); a.onDemand {
+	a := &folderAttempt{folder: f, ctx: ctx, work: f.dir.Join(temporaryName, name), made: map[string]bool{}}
+	if order < 0 {
 		return a, nil
 	}
-	if err := f.files.Mkdir(ctx, a.dir); err != nil {
+	if err := f.storage.mkdir(ctx, a.work); err != nil {
 		return nil, err
 	}
 	return a, nil
 }
 
+// folderAttempt is the Attempt of output to a folder.
 type folderAttempt struct {
 	folder
 	ctx   context.Context
-	dir   fsys.Path
-	made  map[string]bool // folders below dir
+	work  fsys.Path       // the attempt's own folder below _temporary
+	made  map[string]bool // folders below work
 	parts []*part
 	ended bool
-	// onDemand means that dir is there only if the command wrote side files.
-	onDemand bool
 }
 
-func (a *folderAttempt) SideDir() string { return a.dir.String() }
+func (a *folderAttempt) SideDir() string { return a.work.String() }
 
 func (a *folderAttempt) Create(name string) (io.WriteCloser, error) {
 	if !filepath.IsLocal(name) || path.Clean(name) == "." || strings.ContainsRune(name, 0) {
@@ -69,13 +68,10 @@ func (a *folderAttempt) Create(name string) (io.WriteCloser, error) {
 }
 
 func (a *folderAttempt) create(name string) (fsys.Writer, error) {
-	if a.Output.IsObjectStore() {
-		return a.uploader().StartUpload(a.ctx, a.Output.Join(name))
-	}
 	if err := a.makeFolder(path.Dir(name)); err != nil {
 		return nil, err
 	}
-	return a.files.Create(a.ctx, a.dir.Join(name))
+	return a.storage.create(a.ctx, a.work.Join(name), a.dir.Join(name))
 }
 
 func (a *folderAttempt) makeFolder(name string) error {
@@ -86,7 +82,7 @@ func (a *folderAttempt) makeFolder(name string) error {
 		return err
 	}
 	a.made[name] = true
-	return ignore(a.files.Mkdir(a.ctx, a.dir.Join(name)), fs.ErrExist)
+	return ignore(a.storage.mkdir(a.ctx, a.work.Join(name)), fs.ErrExist)
 }
 
 func (a *folderAttempt) Finish() (Manifest, error) {
@@ -99,28 +95,28 @@ func (a *folderAttempt) Finish() (Manifest, error) {
 }
 
 func (a *folderAttempt) manifest() (Manifest, error) {
-	m := Manifest{Dir: a.dir}
+	m := Manifest{Dir: a.work}
 	written := map[string]bool{}
 	for _, p := range a.parts {
 		if err := p.Close(); err != nil {
 			return Manifest{}, err
 		}
-		if a.Output.IsObjectStore() {
-			m.Uploads = append(m.Uploads, p.file.(fsys.UploadWriter).Upload())
+		if upload, ok := p.file.(fsys.UploadWriter); ok {
+			m.Uploads = append(m.Uploads, upload.Upload())
 		} else {
 			written[p.name] = true
 		}
 	}
-	if err := a.collect(&m, a.dir); err != nil {
+	if err := a.collect(&m, a.work); err != nil {
 		return Manifest{}, err
 	}
 	for _, entry := range m.Entries {
 		delete(written, entry.Name)
 	}
 	for name := range written {
-		return Manifest{}, fmt.Errorf("%s was removed while the task ran", a.dir.Join(name))
+		return Manifest{}, fmt.Errorf("%s was removed while the task ran", a.work.Join(name))
 	}
-	if len(m.Entries) == 0 && a.onDemand {
+	if len(m.Entries) == 0 {
 		m.Dir = fsys.Path{}
 	}
 	return m, nil
@@ -129,14 +125,14 @@ func (a *folderAttempt) manifest() (Manifest, error) {
 // collect adds what dir holds to m. A link is an entry of its own: what it points to is not the job's to move.
 func (a *folderAttempt) collect(m *Manifest, dir fsys.Path) error {
 	infos, err := a.files.List(a.ctx, dir)
-	if a.onDemand && dir == a.dir {
+	if dir == a.work { // which may never have been made
 		err = ignore(err, fs.ErrNotExist)
 	}
 	if err != nil {
 		return err
 	}
 	for _, info := range infos {
-		name, _ := a.dir.Rel(info.Path)
+		name, _ := a.work.Rel(info.Path)
 		if err := checkNotReserved(name); err != nil {
 			return err
 		}
@@ -166,7 +162,7 @@ func (a *folderAttempt) Abort() error {
 	for _, p := range a.parts {
 		err = errors.Join(err, p.file.Abort())
 	}
-	return errors.Join(err, a.files.RemoveAll(context.WithoutCancel(a.ctx), a.dir))
+	return errors.Join(err, a.files.RemoveAll(context.WithoutCancel(a.ctx), a.work))
 }
 
 // part is an output file. It keeps its first error, so that Finish fails even if a caller lost it.

@@ -1,10 +1,40 @@
 // Package commit makes a job's output appear whole or not at all.
 //
-// A job claims its output folder by making it with a marker inside. Each attempt writes below
-// _temporary, or on an object store starts uploads to the final names and leaves them open. When all
-// tasks have a winner, the coordinator moves the winners' files into place or completes their
-// uploads, syncs, and writes _SUCCESS. Any other end removes the folder. If the job is killed
-// outright, the marker lets the next job tell that the folder is a dead job's, and reclaim it.
+// A job first claims its output folder, by making it with a marker inside. Each attempt of a task writes
+// into a folder of its own below _temporary. The coordinator accepts one attempt of each task, the winner.
+// Here the first attempt of reducer 1 has failed, and the second has won:
+//
+//	out/_running
+//	out/_temporary/attempt_7_0001_r_000000_0/part-00000
+//	out/_temporary/attempt_7_0001_r_000001_0/part-00001   (half written)
+//	out/_temporary/attempt_7_0001_r_000001_1/part-00001
+//
+// When every task has a winner, the coordinator commits:
+//
+//  1. It checks that the claim is still its own.
+//  2. It moves the winners' files up into out, and removes _temporary with whatever the others left.
+//  3. It syncs the files and folders.
+//  4. It writes _SUCCESS, and removes the marker.
+//
+// That leaves
+//
+//	out/_SUCCESS
+//	out/part-00000
+//	out/part-00001
+//
+// A job that fails, at any of these steps or before, removes the folder. A job that is killed outright
+// cannot, so the next job on that path does, if the marker proves that the folder is a dead job's (reclaim.go).
+//
+// Three things vary:
+//
+//   - The claim is a locked file where one process writes to a local disk (locked.go),
+//     and a series of signed files elsewhere (signed.go).
+//   - An object store cannot rename, so there an attempt uploads to the final name and leaves the upload
+//     open, which keeps it invisible, and step 2 completes the winners' uploads (storage.go).
+//   - A job that overwrites does all of the above in a hidden folder beside out,
+//     and then puts that in the place of the old output (overwrite.go).
+//
+// Standard output has the same two interfaces, Job and Attempts, and no folder (stream.go).
 package commit
 
 import (
@@ -12,6 +42,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"strings"
 
 	"github.com/gostream/gostream/internal/fsys"
@@ -23,14 +54,23 @@ const (
 	successName   = "_SUCCESS"
 	temporaryName = "_temporary"
 	markerName    = "_running"
+	// movingName marks a folder into which the commit has begun to move files that are not named like parts.
+	movingName = markerName + ".moving"
 )
 
 var (
 	// ErrExists means that the output path is taken, by finished output, a running job or anything else.
-	ErrExists = errors.New("already exists")
+	ErrExists error = existsError{}
 	// ErrNotOurs means that the output path is not, or is no longer, this job's unfinished output.
 	ErrNotOurs = errors.New("is not this job's unfinished output")
 )
+
+// existsError also matches fs.ErrExist.
+type existsError struct{}
+
+func (existsError) Error() string { return "already exists" }
+
+func (existsError) Is(target error) bool { return target == fs.ErrExist }
 
 // Config says where and how a job's output is committed.
 type Config struct {
@@ -38,6 +78,8 @@ type Config struct {
 	Stdout      bool
 	Sync        bool // gostream.output.sync
 	MarkSuccess bool // mapreduce.fileoutputcommitter.marksuccessfuljobs
+	// Overwrite lets the job replace another's finished output, once its own is complete: gostream.output.overwrite.
+	Overwrite bool
 	// Cluster means that the job spans processes: its claim belongs to JobID, and outlasts the process that made it.
 	Cluster bool
 	JobID   string
@@ -96,7 +138,7 @@ func outputError(output fsys.Path, kind error, detail string) error {
 
 func isMarker(name string) bool {
 	_, numbered := claimNumber(name)
-	return numbered || name == markerName
+	return numbered || name == markerName || name == movingName
 }
 
 // checkNotReserved refuses a relative name that could pass for one of the commit's own.

@@ -43,12 +43,20 @@ func write(ctx context.Context, files fsys.FS, c commit.Config, task, try int, n
 	return attempt.Finish()
 }
 
+// start claims the output as an engine does.
+func start(ctx context.Context, files fsys.FS, c commit.Config) (commit.Job, error) {
+	if err := commit.Reclaim(ctx, files, c, nil, new(job.Log)); err != nil {
+		return nil, err
+	}
+	return commit.Begin(ctx, files, c)
+}
+
 // finished is what runJob leaves.
 var finished = map[string]string{"out/_SUCCESS": "", "out/part-0": "zero", "out/key/sub/part-1": "one", "out/note": "one"}
 
 // runJob has two winners, an attempt that loses and one that is never heard of again.
 func runJob(ctx context.Context, files fsys.FS, c commit.Config) error {
-	j, err := commit.Begin(ctx, files, c)
+	j, err := start(ctx, files, c)
 	if err != nil {
 		return err
 	}
@@ -82,6 +90,9 @@ func suite(t *testing.T, newSite func(*testing.T) fsystest.Site) {
 			"OtherOutputIsRefused":    otherOutputIsRefused,
 			"OneOfManyJobsRuns":       oneOfManyJobsRuns,
 			"ARemovedFolderIsNotOurs": aRemovedFolderIsNotOurs,
+			"OldOutputIsReplacedLast": oldOutputIsReplacedLast,
+			"OnlyOutputIsOverwritten": onlyOutputIsOverwritten,
+			"OneOfManyJobsOverwrites": oneOfManyJobsOverwrites,
 		} {
 			t.Run(name+"/"+point, func(t *testing.T) {
 				s := newSite(t)
@@ -89,6 +100,7 @@ func suite(t *testing.T, newSite func(*testing.T) fsystest.Site) {
 			})
 		}
 	}
+	t.Run("AFailedSwapLeavesTheOldOutput", func(t *testing.T) { aFailedSwapLeavesTheOldOutput(t, newSite) })
 	t.Run("ANewCoordinatorTakesOver", func(t *testing.T) { aNewCoordinatorTakesOver(t, newSite(t)) })
 }
 
@@ -156,7 +168,7 @@ func race(t *testing.T, s fsystest.Site, c commit.Config) commit.Job {
 	var group sync.WaitGroup
 	for range cap(running) {
 		group.Go(func() {
-			if j, err := commit.Begin(t.Context(), s, c); err == nil {
+			if j, err := start(t.Context(), s, c); err == nil {
 				running <- j
 			} else {
 				expectError(t, err, commit.ErrExists)

@@ -47,9 +47,10 @@ func TestAnyFailedOperationGivesRightOutputOrNone(t *testing.T) {
 }
 
 const (
-	killAtVariable = "COMMIT_TEST_KILL_AT"
-	rootVariable   = "COMMIT_TEST_ROOT"
-	abortVariable  = "COMMIT_TEST_ABORT"
+	killAtVariable    = "COMMIT_TEST_KILL_AT"
+	rootVariable      = "COMMIT_TEST_ROOT"
+	abortVariable     = "COMMIT_TEST_ABORT"
+	overwriteVariable = "COMMIT_TEST_OVERWRITE"
 )
 
 // TestMain doubles as a job that sends itself SIGKILL before one of its file operations.
@@ -69,7 +70,9 @@ func TestMain(m *testing.M) {
 		}
 		return nil
 	}}
-	runJob(context.Background(), files, config(fsys.Local(os.Getenv(rootVariable)), false))
+	c := config(fsys.Local(os.Getenv(rootVariable)), false)
+	c.Overwrite = os.Getenv(overwriteVariable) != ""
+	runJob(context.Background(), files, c)
 }
 
 // runAndKill reports whether the job got as far as its nth operation. With abort, it fails late in its commit.
@@ -102,16 +105,24 @@ func TestAJobKilledAtAnyMomentCanRunAgain(t *testing.T) {
 				runAndKill(t, s.Root, 1+n%20, false) // killed again, perhaps while it reclaims
 				s.Must(runJob(t.Context(), noDiskWait{}, config(s.Root, false)))
 			}
+			removeStaleMarkers(s)
 			s.Expect(finished)
 		}
+	}
+}
+
+// removeStaleMarkers removes what a job leaves that is killed just after its output has become whole.
+func removeStaleMarkers(s fsystest.Site) {
+	for _, name := range []string{"out/_running", "out/_running.moving"} {
+		s.Must(os.RemoveAll(s.Root.Join(name).Path))
 	}
 }
 
 func TestOneOfManyJobsReclaimsADeadOnesFolder(t *testing.T) {
 	s := fsystest.Local(t)
 	for range 100 {
-		s.Write("out/_running", "")
-		s.Write("out/part-7", "stale")
+		s.Write("out/_running", deadSignature)
+		s.Write("out/part-00007", "stale")
 		s.Must(race(t, s, config(s.Root, false)).Abort(t.Context()))
 		s.Expect(nil)
 	}

@@ -23,6 +23,10 @@ type folderJob struct {
 	folder
 	claim   claim // nil once the job has ended
 	winners []winner
+	// markedMoving means that the folder may hold the marker movingName.
+	markedMoving bool
+	// unmarked means that the commit has begun to remove the markers, so the claim can no longer be checked.
+	unmarked bool
 }
 
 type winner struct {
@@ -42,7 +46,7 @@ func (j *folderJob) Discard(ctx context.Context, m Manifest) error { return j.di
 func (f folder) discard(ctx context.Context, m Manifest) error {
 	var err error
 	for _, upload := range m.Uploads {
-		err = errors.Join(err, f.uploader().AbortUpload(ctx, upload))
+		err = errors.Join(err, f.storage.abortUpload(ctx, upload))
 	}
 	if m.Dir.IsZero() {
 		return err
@@ -66,6 +70,9 @@ func (j *folderJob) commit(ctx context.Context) error {
 	if err := j.claim.check(ctx); err != nil {
 		return err
 	}
+	if err := j.markIfNotOnlyParts(ctx); err != nil {
+		return err
+	}
 	changed, err := j.moveEntries(ctx)
 	if err != nil {
 		return err
@@ -73,20 +80,70 @@ func (j *folderJob) commit(ctx context.Context) error {
 	if err := j.completeUploads(ctx); err != nil {
 		return err
 	}
-	if err := j.files.RemoveAll(ctx, j.Output.Join(temporaryName)); err != nil {
+	if err := j.files.RemoveAll(ctx, j.dir.Join(temporaryName)); err != nil {
 		return err
 	}
-	if err := j.sync(ctx, append(changed, j.Output)...); err != nil {
+	if err := j.sync(ctx, append(changed, j.dir)...); err != nil {
 		return err
 	}
 	// A folder that we may write but not read cannot be opened for a sync.
-	if err := ignore(j.sync(ctx, j.Output.Dir()), fs.ErrPermission); err != nil {
+	if err := ignore(j.sync(ctx, j.dir.Dir()), fs.ErrPermission); err != nil {
 		return err
 	}
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	return j.claim.publish(context.WithoutCancel(ctx))
+	return j.publish(context.WithoutCancel(ctx))
+}
+
+// markIfNotOnlyParts tells the next job, should this one be killed now, that side files in the folder are not the user's.
+func (j *folderJob) markIfNotOnlyParts(ctx context.Context) error {
+	onlyParts := true
+	for _, w := range j.winners {
+		for _, entry := range w.Entries {
+			onlyParts = onlyParts && isPart(entry.Name)
+		}
+		for _, upload := range w.Uploads {
+			name, _ := j.dir.Rel(upload.Path)
+			onlyParts = onlyParts && isPart(name)
+		}
+	}
+	if onlyParts {
+		return nil
+	}
+	j.markedMoving = true
+	return fsys.WriteFile(ctx, j.files, j.dir.Join(movingName), nil)
+}
+
+// publish declares the folder finished.
+func (j *folderJob) publish(ctx context.Context) error {
+	if j.MarkSuccess {
+		if err := fsys.WriteFile(ctx, j.files, j.dir.Join(successName), nil); err != nil {
+			return err
+		}
+	}
+	if j.Overwrite {
+		return j.replaceOld(ctx)
+	}
+	j.unmarked = true
+	if err := j.removeMarkers(ctx, j.dir); err != nil {
+		return err
+	}
+	return j.sync(ctx, j.dir)
+}
+
+// removeMarkers removes the job's markers from dir, which is its folder or what that was renamed to.
+func (j *folderJob) removeMarkers(ctx context.Context, dir fsys.Path) error {
+	names := j.claim.markers()
+	if j.markedMoving {
+		names = append(names, movingName)
+	}
+	for _, name := range names {
+		if err := ignore(j.files.Remove(ctx, dir.Join(name)), fs.ErrNotExist); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // moveEntries puts the winners' files in place and returns what needs a sync.
@@ -103,14 +160,14 @@ func (j *folderJob) moveEntries(ctx context.Context) (changed []fsys.Path, _ err
 	for _, w := range j.winners {
 		for _, entry := range w.Entries {
 			if earlier, ok := byName[entry.Name]; ok && earlier.IsDir != entry.IsDir {
-				return nil, fmt.Errorf("one task wrote %s as a file and another as a folder", j.Output.Join(entry.Name))
+				return nil, fmt.Errorf("one task wrote %s as a file and another as a folder", j.dir.Join(entry.Name))
 			}
 			byName[entry.Name] = placed{entry, w.Dir.Join(entry.Name)}
 		}
 	}
 	var moves []placed
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		entry, to := byName[name], j.Output.Join(name)
+		entry, to := byName[name], j.dir.Join(name)
 		if entry.IsDir || entry.Dirty {
 			changed = append(changed, to)
 		}
@@ -121,7 +178,7 @@ func (j *folderJob) moveEntries(ctx context.Context) (changed []fsys.Path, _ err
 		}
 	}
 	return changed, inParallel(ctx, moves, func(ctx context.Context, file placed) error {
-		return j.files.Rename(ctx, file.from, j.Output.Join(file.Name))
+		return j.files.Rename(ctx, file.from, j.dir.Join(file.Name))
 	})
 }
 
@@ -133,12 +190,12 @@ func (j *folderJob) completeUploads(ctx context.Context) error {
 	}
 	err := inParallel(ctx, uploads, func(ctx context.Context, u fsys.Upload) error {
 		// A request that is cut off could still take effect after the abort that follows.
-		return j.uploader().CompleteUpload(context.WithoutCancel(ctx), u)
+		return j.storage.completeUpload(context.WithoutCancel(ctx), u)
 	})
 	if err != nil {
 		return err
 	}
-	return j.abortUploads(ctx)
+	return j.storage.abortUploads(ctx, j.dir)
 }
 
 func (j *folderJob) Abort(ctx context.Context) error {
@@ -149,12 +206,15 @@ func (j *folderJob) Abort(ctx context.Context) error {
 	j.claim = nil
 	defer held.release()
 	ctx = context.WithoutCancel(ctx)
-	err := held.check(ctx)
+	var err error
+	if !j.unmarked {
+		err = held.check(ctx)
+	}
 	if err == nil {
-		err = held.drop(ctx)
+		err = j.drop(ctx, held)
 	}
 	if err := ignore(err, ErrNotOurs); err != nil {
-		return fmt.Errorf("cannot remove the unfinished output %s: %w", j.Output, err)
+		return fmt.Errorf("cannot remove the unfinished output %s: %w", j.dir, err)
 	}
 	return nil
 }

@@ -1,34 +1,30 @@
 package commit
 
 import (
+	"bytes"
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"io/fs"
 
 	"github.com/gostream/gostream/internal/fsys"
 )
 
-// lockedClaim is the claim of one process on a local folder: a lock on the empty file _running.
+// lockedClaim is the claim of one process on a local folder: a lock on the file _running, which holds the
+// job's signature. The kernel ends the lock with the process, so a marker that can be locked is a dead job's.
 //
-// SIGKILL may come at any moment, so an unfinished folder never bears the output's name without that
-// file. It is prepared under a hidden name beside the output and renamed, it is removed by the same way
-// back, and it is finished by renaming the file to _SUCCESS. The hidden name depends only on the
-// output's, so the next job uses up whatever was left there.
+// SIGKILL may come at any moment, so an unfinished folder never has the output's name without that file.
+// It is prepared under a hidden name beside the output and renamed, and it is removed by the same way
+// back. The hidden name depends only on the output's, so the next job uses up whatever was left there.
 type lockedClaim struct {
 	folder
-	lock      fsys.Lock
-	published bool // the marker is gone
+	lock fsys.Lock
 }
 
-func (f folder) hidden() fsys.Path {
-	sum := sha256.Sum256([]byte(f.Output.Base()))
-	return f.Output.Dir().Join(fmt.Sprintf(".gostream-%x", sum[:8]))
-}
+// hidden is where the folder is prepared.
+func (f folder) hidden() fsys.Path { return beside(f.dir, "") }
 
 func (f folder) makeLocked(ctx context.Context) (claim, error) {
-	if err := f.files.MkdirAll(ctx, f.Output.Dir()); err != nil {
+	if err := f.files.MkdirAll(ctx, f.dir.Dir()); err != nil {
 		return nil, err
 	}
 	lock, err := f.lockHidden(ctx)
@@ -38,7 +34,7 @@ func (f folder) makeLocked(ctx context.Context) (claim, error) {
 	if err != nil {
 		return nil, errors.Join(err, f.removeEmptied(ctx, f.hidden()))
 	}
-	if err := f.files.Rename(ctx, f.hidden(), f.Output); err != nil {
+	if err := f.files.Rename(ctx, f.hidden(), f.dir); err != nil {
 		if errors.Is(err, fs.ErrExist) {
 			err = f.taken("")
 		}
@@ -47,19 +43,32 @@ func (f folder) makeLocked(ctx context.Context) (claim, error) {
 	return &lockedClaim{folder: f, lock: lock}, nil
 }
 
-// lockHidden makes the hidden folder and its marker where they are missing, and locks that.
+// lockHidden makes the hidden folder with this job's marker, and locks that.
 func (f folder) lockHidden(ctx context.Context) (fsys.Lock, error) {
-	marker := f.hidden().Join(markerName)
+	marker, signed := f.hidden().Join(markerName), f.signature()
 	for {
 		if err := ignore(f.files.Mkdir(ctx, f.hidden()), fs.ErrExist); err != nil {
 			return nil, err
 		}
-		if err := ignore(fsys.WriteFile(ctx, f.files, marker, nil), fs.ErrExist, fs.ErrNotExist); err != nil {
+		if err := ignore(fsys.WriteFile(ctx, f.files, marker, signed), fs.ErrExist, fs.ErrNotExist); err != nil {
 			return nil, err
 		}
-		// The marker is missing only if another job has just moved or removed the folder.
-		if lock, err := f.files.Lock(ctx, marker); !errors.Is(err, fs.ErrNotExist) {
-			return lock, err
+		lock, err := f.files.Lock(ctx, marker)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue // another job has just moved or removed the folder
+		}
+		if err != nil {
+			return nil, err
+		}
+		found, err := fsys.ReadFile(ctx, f.files, marker)
+		if err == nil && bytes.Equal(found, signed) {
+			return lock, nil
+		}
+		if err == nil { // it is another job's, which has died or has yet to lock it
+			err = f.files.Remove(ctx, marker)
+		}
+		if err := errors.Join(ignore(err, fs.ErrNotExist), lock.Close()); err != nil {
+			return nil, err
 		}
 	}
 }
@@ -77,11 +86,11 @@ func (f folder) removeEmptied(ctx context.Context, dir fsys.Path) error {
 
 // lockIfDead takes over the claim of a job that has ended.
 func (f folder) lockIfDead(ctx context.Context) (claim, error) {
-	lock, err := f.files.Lock(ctx, f.Output.Join(markerName))
+	lock, err := f.files.Lock(ctx, f.dir.Join(markerName))
 	switch {
 	case errors.Is(err, fsys.ErrLocked):
 		return nil, f.taken(byRunningJob)
-	case errors.Is(err, fs.ErrNotExist), errors.Is(err, fs.ErrPermission):
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, fs.ErrPermission), errors.Is(err, errors.ErrUnsupported):
 		return nil, f.taken("")
 	case err != nil:
 		return nil, err
@@ -91,34 +100,17 @@ func (f folder) lockIfDead(ctx context.Context) (claim, error) {
 
 // check notices a folder that a user removed in mid-job, and that another job may have made again.
 func (c *lockedClaim) check(context.Context) error {
-	if c.published {
-		return nil
-	}
-	if !c.lock.Guards(c.Output.Join(markerName)) {
+	if !c.lock.Guards(c.dir.Join(markerName)) {
 		return outputError(c.Output, ErrNotOurs, ": it was removed while the job ran")
 	}
 	return nil
 }
 
-func (c *lockedClaim) publish(ctx context.Context) (err error) {
-	if marker := c.Output.Join(markerName); c.MarkSuccess {
-		err = c.files.Rename(ctx, marker, c.Output.Join(successName))
-	} else {
-		err = c.files.Remove(ctx, marker)
-	}
-	if err != nil {
-		return err
-	}
-	c.published = true
-	return c.sync(ctx, c.Output)
-}
+func (*lockedClaim) markers() []string { return []string{markerName} }
 
-func (c *lockedClaim) drop(ctx context.Context) error {
-	if err := c.clear(ctx); err != nil {
-		return err
-	}
-	if c.files.Rename(ctx, c.Output, c.hidden()) != nil { // a rival is using that name
-		return c.removeEmptied(ctx, c.Output)
+func (c *lockedClaim) removeFolder(ctx context.Context) error {
+	if c.files.Rename(ctx, c.dir, c.hidden()) != nil { // a rival is using that name
+		return c.removeEmptied(ctx, c.dir)
 	}
 	return c.removeEmptied(ctx, c.hidden())
 }

@@ -4,11 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -16,14 +13,14 @@ import (
 	"github.com/gostream/gostream/internal/fsys"
 )
 
-// signedClaim is a claim where no lock can reach: on HDFS, in a bucket, or across a cluster's processes.
+// signedClaim is a claim where no lock can reach: on HDFS, in a bucket, across a cluster's processes,
+// or on a disk that has no locks.
 //
 // The first holder creates _running.0 with its signature, and each that takes over creates the next
 // number. Creation is exclusive, so the highest number names the one holder.
 type signedClaim struct {
 	folder
-	number    int
-	published bool // some markers may be gone
+	number int
 }
 
 const (
@@ -31,13 +28,39 @@ const (
 	maxSignatureSize = 4 << 10
 )
 
-// signature is the content of a numbered marker, as JSON.
+// signature is the content of a marker, as JSON.
 type signature struct {
 	Version int    `json:"version"`
 	JobID   string `json:"job"`
 	// A job that lives in one process names it, so that the next job on that machine can see it has ended.
 	Machine string `json:"machine,omitempty"`
 	PID     int    `json:"pid,omitempty"`
+}
+
+// signature returns what this job writes into a marker.
+func (f folder) signature() []byte {
+	s := signature{Version: signatureVersion, JobID: f.JobID}
+	if !f.Cluster {
+		s.Machine, s.PID = thisMachine(), os.Getpid()
+	}
+	data, _ := json.Marshal(s) // strings and numbers cannot fail
+	return data
+}
+
+// readSignature returns who signed a marker, or the zero signature if gostream did not.
+func (f folder) readSignature(ctx context.Context, marker fsys.Info) (signature, error) {
+	if !isPlainFile(marker) || marker.Size > maxSignatureSize {
+		return signature{}, nil
+	}
+	data, err := fsys.ReadFile(ctx, f.files, marker.Path)
+	if err != nil {
+		return signature{}, ignore(err, fs.ErrNotExist, fs.ErrPermission)
+	}
+	var s signature
+	if json.Unmarshal(data, &s) != nil || s.Version != signatureVersion || !strings.HasPrefix(s.JobID, "job_") {
+		return signature{}, nil
+	}
+	return s, nil
 }
 
 func (s signature) isDead() bool {
@@ -59,23 +82,15 @@ func claimNumber(name string) (int, bool) {
 }
 
 func (f folder) marker(number int) fsys.Path {
-	return f.Output.Join(markerName + "." + strconv.Itoa(number))
+	return f.dir.Join(markerName + "." + strconv.Itoa(number))
 }
 
 // sign creates a numbered marker and returns what the folder holds then.
 func (f folder) sign(ctx context.Context, number int) ([]fsys.Info, error) {
-	s := signature{Version: signatureVersion, JobID: f.JobID}
-	if !f.Cluster {
-		s.Machine, s.PID = thisMachine(), os.Getpid()
-	}
-	data, err := json.Marshal(s)
-	if err != nil {
+	if err := fsys.WriteFile(ctx, f.files, f.marker(number), f.signature()); err != nil {
 		return nil, err
 	}
-	if err := fsys.WriteFile(ctx, f.files, f.marker(number), data); err != nil {
-		return nil, err
-	}
-	entries, err := f.files.List(ctx, f.Output)
+	entries, err := f.files.List(ctx, f.dir)
 	if err != nil {
 		return nil, errors.Join(err, f.files.Remove(ctx, f.marker(number)))
 	}
@@ -83,17 +98,15 @@ func (f folder) sign(ctx context.Context, number int) ([]fsys.Info, error) {
 }
 
 func (f folder) makeSigned(ctx context.Context) (claim, error) {
-	if !f.Output.IsObjectStore() {
-		if err := f.files.MkdirAll(ctx, f.Output); err != nil {
-			return nil, err
-		}
+	if err := f.storage.mkdirAll(ctx, f.dir); err != nil {
+		return nil, err
 	}
 	entries, err := f.sign(ctx, 0)
 	switch {
 	case errors.Is(err, fs.ErrExist):
 		return nil, f.taken(byRunningJob)
 	case err != nil:
-		f.files.Remove(ctx, f.Output) // only if it is empty; the first error is the one to report
+		f.files.Remove(ctx, f.dir) // only if it is empty; the first error is the one to report
 		return nil, err
 	case len(entries) > 1: // a whole job has run since we looked
 		return nil, errors.Join(f.taken(""), f.files.Remove(ctx, f.marker(0)))
@@ -117,29 +130,6 @@ func (f folder) signAfter(ctx context.Context, last int) (claim, error) {
 	return &signedClaim{folder: f, number: last + 1}, nil
 }
 
-// signIfDead takes over the claim of a process of this machine that has ended.
-func (f folder) signIfDead(ctx context.Context, entries []fsys.Info) (claim, error) {
-	last, signer, err := f.lastSignature(ctx, entries)
-	switch {
-	case err != nil:
-		return nil, err
-	case signer.JobID == "":
-		return nil, f.taken("")
-	case !signer.isDead() || isBeingSigned(entries, f.marker(last)):
-		return nil, f.taken(fmt.Sprintf(": %s has not finished writing it; if that job has ended, remove the folder", signer.JobID))
-	}
-	held, err := f.signAfter(ctx, last)
-	if errors.Is(err, ErrNotOurs) {
-		return nil, f.taken(byRunningJob)
-	}
-	return held, err
-}
-
-// isBeingSigned reports whether marker is still empty, so that its writer may be alive.
-func isBeingSigned(entries []fsys.Info, marker fsys.Path) bool {
-	return slices.ContainsFunc(entries, func(entry fsys.Info) bool { return entry.Path == marker && entry.Size == 0 })
-}
-
 func lastNumber(entries []fsys.Info) int {
 	last := -1
 	for _, entry := range entries {
@@ -156,31 +146,19 @@ func lastNumber(entries []fsys.Info) int {
 func (f folder) lastSignature(ctx context.Context, entries []fsys.Info) (last int, s signature, err error) {
 	last = lastNumber(entries)
 	for number := last; number >= 0; number-- {
-		r, err := f.files.Open(ctx, f.marker(number), 0)
-		if err != nil {
-			return last, signature{}, ignore(err, fs.ErrNotExist)
+		marker, found := find(entries, f.marker(number).Base())
+		if !found {
+			break
 		}
-		data, err := io.ReadAll(io.LimitReader(r, maxSignatureSize))
-		r.Close()
-		if err != nil {
-			return last, signature{}, err
+		if s, err = f.readSignature(ctx, marker); err != nil || s.JobID != "" || marker.Size > 0 {
+			return last, s, err
 		}
-		if len(data) == 0 {
-			continue
-		}
-		if json.Unmarshal(data, &s) == nil && s.Version == signatureVersion {
-			return last, s, nil
-		}
-		break
 	}
 	return last, signature{}, nil
 }
 
 func (c *signedClaim) check(ctx context.Context) error {
-	if c.published {
-		return nil
-	}
-	entries, err := c.list(ctx)
+	entries, err := c.list(ctx, c.dir)
 	if err != nil {
 		return err
 	}
@@ -191,26 +169,13 @@ func (c *signedClaim) check(ctx context.Context) error {
 	return err
 }
 
-func (c *signedClaim) publish(ctx context.Context) error {
-	if c.MarkSuccess {
-		if err := fsys.WriteFile(ctx, c.files, c.Output.Join(successName), nil); err != nil {
-			return err
-		}
-	}
-	c.published = true
+func (c *signedClaim) markers() (names []string) {
 	for number := range c.number + 1 {
-		if err := ignore(c.files.Remove(ctx, c.marker(number)), fs.ErrNotExist); err != nil {
-			return err
-		}
+		names = append(names, c.marker(number).Base())
 	}
-	return c.sync(ctx, c.Output)
+	return names
 }
 
-func (c *signedClaim) drop(ctx context.Context) error {
-	if err := c.clear(ctx); err != nil {
-		return err
-	}
-	return c.files.RemoveAll(ctx, c.Output)
-}
+func (c *signedClaim) removeFolder(ctx context.Context) error { return c.files.RemoveAll(ctx, c.dir) }
 
 func (*signedClaim) release() {}

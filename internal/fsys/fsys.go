@@ -117,4 +117,6 @@ type Uploader interface {
 	AbortUpload(ctx context.Context, u Upload) error
 	// AbortUploads drops every open upload below dir.
 	AbortUploads(ctx context.Context, dir Path) error
+	// Copy has the server copy an object within its bucket. It replaces one that is at to.
+	Copy(ctx context.Context, object Info, to Path) error
 }

@@ -38,6 +38,7 @@ func (b *builder) paths() {
 	job.Commit.Stdout = folder == standardStream
 	job.Commit.Cluster = job.Engine != Local
 	job.Commit.Sync = b.flag("gostream.output.sync", true)
+	job.Commit.Overwrite = b.flag("gostream.output.overwrite", false)
 	job.Commit.MarkSuccess = b.flag("mapreduce.fileoutputcommitter.marksuccessfuljobs", true)
 	if job.Commit.Stdout {
 		b.checkStandardOutput()

@@ -134,6 +134,7 @@ gostream.local.isolate
 gostream.memory.mb
 gostream.output.bykey
 gostream.output.lazy
+gostream.output.overwrite
 gostream.output.sync
 gostream.record.max.mb
 gostream.slurm.account

@@ -33,12 +33,12 @@ func Submit(ctx context.Context, engine Engine, job *plan.Job, stdin io.Reader, 
 	if err != nil {
 		return nil, err
 	}
-	staged, err := site.submit(ctx, job, stdin)
+	h := newHandle(site, "")
+	staged, err := site.submit(ctx, job, stdin, h)
 	if err != nil {
 		return nil, errors.Join(err, site.close())
 	}
-	h := newHandle(site, job.ID)
-	h.staged, h.job, h.stdout = staged, staged.Submitted, stdout
+	h.id, h.staged, h.job, h.stdout = job.ID, staged, staged.Submitted, stdout
 	if report, err := site.client.Report(ctx, job.ID); err == nil {
 		h.noteReport(report)
 	}
@@ -46,7 +46,7 @@ func Submit(ctx context.Context, engine Engine, job *plan.Job, stdin io.Reader, 
 	return h, nil
 }
 
-func (s *session) submit(ctx context.Context, job *plan.Job, stdin io.Reader) (_ *stagedJob, err error) {
+func (s *session) submit(ctx context.Context, job *plan.Job, stdin io.Reader, h *Handle) (_ *stagedJob, err error) {
 	silence, err := silenceLimit(job.Properties[silenceProperty])
 	if err != nil {
 		return nil, err
@@ -71,6 +71,13 @@ func (s *session) submit(ctx context.Context, job *plan.Job, stdin io.Reader) (_
 		staged.Data = root.Join(job.ID)
 	}
 	s.tidy(ctx)
+	if !staged.Stdout {
+		claim := job.Commit
+		claim.Cluster, claim.JobID = false, job.ID // this process is the one that reclaims
+		if err := commit.Reclaim(ctx, s.files, claim, job.Input.Paths, &h.log); err != nil {
+			return nil, err
+		}
+	}
 
 	var output commit.Job
 	defer func() {

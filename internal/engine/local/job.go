@@ -81,7 +81,7 @@ func (j *Job) prepare(ctx context.Context, given *plan.Job, o Options, slots int
 	j.cleanups = append(j.cleanups, space.Close)
 
 	if !planned.Commit.Stdout {
-		if err := commit.Reclaim(ctx, o.Files, planned.Commit); err != nil {
+		if err := commit.Reclaim(ctx, o.Files, planned.Commit, planned.Input.Paths, &j.log); err != nil {
 			return c, t, err
 		}
 	}

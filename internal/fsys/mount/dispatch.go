@@ -115,3 +115,7 @@ func (t *Table) AbortUpload(ctx context.Context, u fsys.Upload) error {
 func (t *Table) AbortUploads(ctx context.Context, dir fsys.Path) error {
 	return do(t, dir, func(f fsys.Uploader) error { return f.AbortUploads(ctx, dir) })
 }
+
+func (t *Table) Copy(ctx context.Context, object fsys.Info, to fsys.Path) error {
+	return do(t, to, func(f fsys.Uploader) error { return f.Copy(ctx, object, to) })
+}

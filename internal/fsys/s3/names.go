@@ -164,7 +164,7 @@ func (b *FS) Rename(ctx context.Context, from, to fsys.Path) error {
 		return err
 	}
 	if !source.IsDir {
-		if err := b.copy(ctx, from, minio.ObjectInfo{Key: key(from), Size: source.Size}, key(to)); err != nil {
+		if err := b.Copy(ctx, source, to); err != nil {
 			return err
 		}
 		return b.delete(ctx, from, key(from))
@@ -188,6 +188,10 @@ func (b *FS) Rename(ctx context.Context, from, to fsys.Path) error {
 		}
 	}
 	return b.deleteBelow(ctx, from, objects)
+}
+
+func (b *FS) Copy(ctx context.Context, object fsys.Info, to fsys.Path) error {
+	return b.copy(ctx, object.Path, minio.ObjectInfo{Key: key(object.Path), Size: object.Size}, key(to))
 }
 
 func (b *FS) copy(ctx context.Context, p fsys.Path, object minio.ObjectInfo, newKey string) error {

@@ -27,6 +27,7 @@ const CmdEnvPrefix = "gostream.cmdenv."
 type Flags struct {
 	Input          []string `name:"input" type:"words" placeholder:"PATH" group:"job" help:"Files, folders or globs to read (default: standard input)."`
 	Output         string   `name:"output" placeholder:"DIR" group:"job" help:"New folder for the parts (default: standard output)."`
+	Overwrite      bool     `name:"overwrite" group:"job" help:"Replace a job's output in DIR, once the new one is complete."`
 	Mapper         string   `name:"mapper" placeholder:"COMMAND" group:"job" help:"Command that turns input lines into key<TAB>value lines."`
 	Combiner       string   `name:"combiner" mayBeEmpty:"" placeholder:"COMMAND" group:"job" help:"Command that shrinks a mapper's sorted output."`
 	Reducer        string   `name:"reducer" mayBeEmpty:"" placeholder:"COMMAND" group:"job" help:"Command that reads them sorted by key; aggregate; or NONE."`
@@ -61,6 +62,7 @@ func (f *Flags) Apply(conf *genericopts.Configuration) error {
 	for _, s := range []struct{ option, property, value string }{
 		{"-input", InputProperty, strings.Join(f.Input, ",")},
 		{"-output", OutputProperty, f.Output},
+		{"-overwrite", "gostream.output.overwrite", trueOrEmpty(f.Overwrite)},
 		{"-mapper", "stream.map.streamprocessor", url.QueryEscape(f.Mapper)},
 		{"-combiner", "stream.combine.streamprocessor", url.QueryEscape(f.Combiner)},
 		{"-reducer", "stream.reduce.streamprocessor", url.QueryEscape(f.Reducer)},

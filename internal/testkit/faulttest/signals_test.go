@@ -154,7 +154,7 @@ func TestOfJobsStartedTogetherOnOneOutputExactlyOneRuns(t *testing.T) {
 	s.write("in.txt", "row\n")
 	for round := range scaled(20) {
 		if round%2 == 1 { // what a killed job leaves, for all of them to reclaim
-			s.write("out/_running", "")
+			s.write("out/_running", `{"version":1,"job":"job_1_0001"}`)
 			s.write("out/part-00000", "stale")
 		}
 		s.write("ran", "")
