@@ -13,6 +13,7 @@ import (
 	"github.com/gostream/gostream/internal/format/codec"
 	"github.com/gostream/gostream/internal/format/lines"
 	"github.com/gostream/gostream/internal/fsys"
+	"github.com/gostream/gostream/internal/fsys/scratch"
 )
 
 const spoolInMemory = 256 << 10
@@ -39,10 +40,7 @@ func (h *held) write(b []byte, dir string) (err error) {
 		if h.data = append(h.data, b...); len(h.data) <= spoolInMemory {
 			return nil
 		}
-		if h.file, err = os.CreateTemp(dir, "input-"); err != nil {
-			return err
-		}
-		if err := os.Remove(h.file.Name()); err != nil {
+		if h.file, err = scratch.CreateUnlinked(dir, "input-"); err != nil {
 			return err
 		}
 		b, h.data = h.data, nil

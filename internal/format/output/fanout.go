@@ -16,6 +16,8 @@ import (
 	"io"
 	"os"
 	"slices"
+
+	"github.com/gostream/gostream/internal/fsys/scratch"
 )
 
 const (
@@ -64,11 +66,7 @@ func (f *fanOut) add(t *target, line []byte) error {
 
 func (f *fanOut) spill() (err error) {
 	if f.spool == nil {
-		if f.spool, err = os.CreateTemp(f.config.SpoolDir, "output-"); err != nil {
-			return err
-		}
-		// Without a name the file cannot outlive the process.
-		if err = os.Remove(f.spool.Name()); err != nil {
+		if f.spool, err = scratch.CreateUnlinked(f.config.SpoolDir, "output-"); err != nil {
 			return err
 		}
 	}
