@@ -98,8 +98,8 @@ func (a *attempt) runStep(ctx context.Context, name string, step *plan.Step, fro
 	a.mu.Lock()
 	a.result.Stats.CommandCPU += outcome.CPU
 	a.mu.Unlock()
-	if outcome.LeftChild && err == nil {
-		a.monitor.warn("the " + name + " ended and left a child that held its standard output; the child was killed, so make the " + name + " wait if it had more to print")
+	if outcome.IdleChild != "" && err == nil {
+		a.monitor.warn("the " + name + " ended and left " + outcome.IdleChild + ", which held its pipes but was idle and so was killed; make the " + name + " wait for it if it had more to do")
 	}
 	return blame(err, name, step)
 }

@@ -16,9 +16,9 @@ import (
 // finds listed in a second pipe. That pipe is only storage, so a change to the list wakes nobody.
 type Guard struct {
 	shell    *exec.Cmd
-	lifeline io.Closer
-	list     *os.File // the second pipe's end for reading
-	listEnd  int      // and that for writing
+	lifeline io.Closer // the shell's input, which the system closes when this process dies
+	list     *os.File  // the second pipe's end for reading
+	listEnd  int       // and that for writing
 
 	mu     sync.Mutex
 	groups []int
@@ -26,9 +26,19 @@ type Guard struct {
 	text   []byte
 }
 
-const guardScript = `trap '' HUP INT TERM
+// guardScript kills each listed group and, where /proc lists children, the descendants of its leader
+// and their groups. It uses only built-in commands, so it works when no process can be started.
+const guardScript = `trap '' HUP INT QUIT TERM
 read -r nothing
-while read -r group; do kill -s KILL -- "-$group"; done <&3`
+while read -r group; do
+	set -- "$group"; targets=
+	while [ $# -gt 0 ]; do
+		targets="$targets -$1 $1"
+		for list in /proc/$1/task/*/children; do children=; read -r children <"$list"; set -- "$@" $children; done
+		shift
+	done
+	for target in $targets; do kill -s KILL -- "$target"; done
+done <&3`
 
 // StartGuard returns a Guard, which the caller closes when its commands have ended.
 func StartGuard() (*Guard, error) {

@@ -15,10 +15,10 @@ const (
 
 // pace decides whether to nap or to wait for the command, each time that gostream has caught up with it.
 type pace struct {
-	capacity int           // of the pipe
-	patience int           // the count of small rounds that starts the naps
-	small    int           // rises with a small round and falls with a large one
-	nap      time.Duration // zero while waiting
+	capacity int           // of the pipe, in bytes
+	patience int           // how high small must rise before naps start; it grows each time that they proved wrong
+	small    int           // rises with a round that moved little, and falls with one that moved much
+	nap      time.Duration // the last nap's length; zero while gostream waits for the command instead
 }
 
 // next is given the bytes moved and the time passed since the last call, and returns how long to nap, or zero to wait.
@@ -33,13 +33,13 @@ func (p *pace) next(moved int, passed time.Duration) time.Duration {
 		if p.small++; p.small >= max(p.patience, firstPatience) {
 			p.nap, p.patience, p.small = shortestNap, p.small, 0
 		}
-	case moved > p.capacity/2 && p.nap == shortestNap:
+	case moved > p.capacity/2 && p.nap == shortestNap: // Even the shortest nap may hold the command up.
 		p.nap, p.patience = 0, min(p.patience*patienceGrowth, maxPatience)
 	case moved > p.capacity/2:
 		p.nap = shortestNap
 	case moved > p.capacity/3:
 		p.nap = max(p.nap/2, shortestNap)
-	case moved == 0 && p.nap == longestNap:
+	case moved == 0 && p.nap == longestNap: // The command is silent, and waiting costs nothing.
 		p.nap = 0
 	case moved < p.capacity/7:
 		p.nap, p.patience = min(2*p.nap, longestNap), firstPatience

@@ -8,16 +8,10 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
 
-const (
-	// childGrace is how long a pipe may stay open and silent after the command itself has ended.
-	childGrace = 2 * time.Second
-	// maxStderrLine is the length at which a line of standard error is cut off.
-	maxStderrLine = 64 << 10
-)
+// maxStderrLine is the length at which a line of standard error is cut off.
+const maxStderrLine = 64 << 10
 
 var longAgo = time.Unix(1, 0)
 
@@ -30,6 +24,7 @@ type Stdin struct {
 	noSplice bool
 	copied   int    // bytes written without a relay
 	relay    *relay // nil until a pipeful has been copied
+	finished atomic.Bool
 }
 
 // Write passes p to the command, or drops it if the command has ended.
@@ -92,25 +87,28 @@ func (s *Stdin) spliceOrWrite(p []byte, move func(fd int, rest []byte) (int, err
 
 func (s *Stdin) finish() {
 	s.pipe.close()
+	s.finished.Store(true)
 	s.watch.beginWait()
 }
 
+// dropRest makes the present Write and all later ones return at once.
 func (s *Stdin) dropRest() { s.pipe.setDeadline(longAgo) }
 
-func (s *Stdin) unread() int {
-	n, _ := unix.IoctlGetInt(s.farEnd, ioctlUnread)
-	return n
-}
+func (s *Stdin) unread() int { return unreadBytes(s.farEnd) }
+
+// hasMore reports whether there is input that the command has not read, in the pipe or still to come.
+func (s *Stdin) hasMore() bool { return !s.finished.Load() || s.unread() > 0 }
 
 // outputPipe is a command's standard output or error.
 type outputPipe struct {
 	pipe      *pipeEnd
 	watch     *watch
 	awaited   bool // the task waits for the command while it reads this pipe
-	patience  atomic.Int64
+	bytesRead atomic.Int64
 	abandoned atomic.Bool
-	drained   bool
-	held      bool
+	last      int  // bytes left to read after endAfterUnread
+	ending    bool // last is set
+	atEnd     bool // Read has returned io.EOF
 }
 
 var errAbandoned = errors.New("the command was ended")
@@ -122,46 +120,30 @@ func (o *outputPipe) Read(p []byte) (n int, err error) {
 	} else {
 		defer o.watch.note()
 	}
-	if patience := o.patience.Load(); patience > 0 {
-		o.pipe.setDeadline(time.Now().Add(time.Duration(patience)))
-	}
-	read := func(fd int) (int, error) { return readPipe(fd, p) }
-	if !o.abandoned.Load() {
-		n, err = o.pipe.transfer(len(p), read)
+	if !o.ending {
+		n, err = o.pipe.transfer(len(p), func(fd int) (int, error) { return readPipe(fd, p) })
+		if errors.Is(err, os.ErrDeadlineExceeded) {
+			o.ending, o.last = true, o.pipe.unread()
+		}
 	}
 	if o.abandoned.Load() {
 		return 0, errAbandoned
 	}
-	if errors.Is(err, os.ErrDeadlineExceeded) {
-		// Look once more, because a deadline also passes while this process is stopped.
-		n, err = read(o.pipe.fd)
-		o.held = err == syscall.EAGAIN
+	if o.ending {
+		n, err = readPipe(o.pipe.fd, p[:min(len(p), o.last)])
+		o.last -= max(n, 0)
 	}
-	if o.drained = o.held || n == 0 && err == nil && len(p) > 0; o.drained {
+	if o.atEnd = n <= 0 && (err == nil || err == syscall.EAGAIN) && len(p) > 0; o.atEnd {
 		return 0, io.EOF
 	}
+	o.bytesRead.Add(int64(max(n, 0)))
 	return max(n, 0), os.NewSyscallError("read from the command", err)
 }
 
-func (o *outputPipe) endAfterSilence(d time.Duration) {
-	o.patience.Store(int64(d))
-	o.pipe.setDeadline(time.Now().Add(d))
-}
+// endAfterUnread lets the reader have what the pipe holds and then io.EOF, even if a writer escaped the kill.
+func (o *outputPipe) endAfterUnread() { o.pipe.setDeadline(longAgo) }
 
-// writerEnded limits the wait for children that the command left behind.
-func (o *outputPipe) writerEnded() { o.endAfterSilence(childGrace) }
-
-// finishSoon lets the reader have what is in the pipe, and stops it even if a writer escaped the kill.
-func (o *outputPipe) finishSoon(done <-chan struct{}) {
-	o.endAfterSilence(time.Millisecond)
-	select {
-	case <-done:
-	case <-time.After(childGrace / 2):
-		o.abandon()
-		<-done
-	}
-}
-
+// abandon makes the present Read and all later ones fail.
 func (o *outputPipe) abandon() {
 	o.abandoned.Store(true)
 	o.pipe.setDeadline(longAgo)

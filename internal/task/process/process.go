@@ -1,4 +1,3 @@
-// Package process runs one of a job's commands: its pipes, its standard error, its timeout and its end.
 package process
 
 import (
@@ -6,9 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"sync"
-	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -17,12 +14,12 @@ import (
 type Command struct {
 	Stages [][]string
 	Dir    string   // the working folder, by its full name
-	Env    []string // with each name once
+	Env    []string // NAME=value, with each name once
 	// Timeout ends a command that for so long reads nothing and prints nothing. Zero means never.
 	Timeout          time.Duration
 	AllowNonZeroExit bool
-	PipeBytes        int
-	// Stderr is given each line, without its end and valid for the call.
+	PipeBytes        int // the size to which a busy pipe grows
+	// Stderr is given each line of standard error, without the line end. The bytes are valid for the call.
 	Stderr func(line []byte)
 	Guard  *Guard
 	Finder *Finder
@@ -31,8 +28,9 @@ type Command struct {
 // Outcome is what is known of a command that has ended, well or not.
 type Outcome struct {
 	CPU time.Duration
-	// LeftChild means that a child of the command still held its standard output, and was ended.
-	LeftChild bool
+	// IdleChild names a program that the command left behind holding its pipes, and that was not waited
+	// for because it did nothing. It is empty if there was none.
+	IdleChild string
 }
 
 // ExitError is a stage that ended with a status other than zero, or by a signal.
@@ -56,38 +54,20 @@ func (e *ExitError) EndedBy(signal syscall.Signal) bool {
 	return e.Status.Signaled() && e.Status.Signal() == signal || e.Status.ExitStatus() == 128+int(signal)
 }
 
-const (
-	// aloneTime is how long one goroutine tends a command by itself.
-	aloneTime = 10 * time.Millisecond
-	// A command that has all its input gets this long to finish before any of its output is read.
-	briefMilliseconds = 2
-)
-
 // running is a command that has been started.
-//
-// The goroutine that started it feeds it, collects its output and waits for its stages, one after
-// the other, which is all that a brief command needs. Once aloneTime has passed, the input fills its
-// pipe or something fails, a crew of goroutines takes up what has not been begun.
 type running struct {
 	Command
 	watch  watch
 	stdin  Stdin
 	stdout outputPipe
 	stderr outputPipe
-	pids   []int // each leads a process group
-	cpu    atomic.Int64
+	pids   []int // of the stages; each leads a process group
 
-	ctx  context.Context
+	ctx  context.Context // ends at the first failure, which is its cause
 	fail context.CancelCauseFunc
-	// Each of these does its work once, and returns when that is done.
-	collect func()
-	waits   []func()
 
-	fed        atomic.Bool
-	called     sync.Once
-	crew       sync.WaitGroup
-	stderrDone chan struct{} // nil without a crew
-	cutShort   error
+	childrenLeft bool // a pipe was still in use after the stages had exited
+	idleChild    string
 }
 
 // Run starts the command, lets feed write its input while collect reads its output, and returns
@@ -99,113 +79,83 @@ func (c Command) Run(ctx context.Context, feed func(context.Context, *Stdin) err
 		return Outcome{}, context.Cause(ctx)
 	}
 	r := &running{Command: c}
+	r.ctx, r.fail = context.WithCancelCause(ctx)
+	defer r.fail(nil)
 	if err := r.start(); err != nil {
 		return Outcome{}, err
 	}
 	defer r.closePipes()
-	r.ctx, r.fail = context.WithCancelCause(ctx)
-	defer r.fail(nil)
-	r.collect = sync.OnceFunc(func() { r.collectWith(collect) })
-	for stage := range r.pids {
-		r.waits = append(r.waits, sync.OnceFunc(func() { r.check(r.wait(stage)) }))
-	}
-	r.stdin.pipe.onBusy = r.callCrew
-	defer time.AfterFunc(aloneTime, r.callCrew).Stop()
+
+	var goroutines sync.WaitGroup
+	var cutShort error
+	collected, stderrRead := make(chan struct{}), make(chan struct{})
+	goroutines.Go(func() {
+		defer close(collected)
+		cutShort = r.collectWith(collect)
+	})
+	goroutines.Go(func() {
+		defer close(stderrRead)
+		EachLine(&r.stderr, r.Stderr)
+	})
+	goroutines.Go(func() { r.supervise(collected, stderrRead) })
 
 	r.check(feed(r.ctx, &r.stdin))
-	if r.ctx.Err() == nil { // a failed input must not look complete
+	if r.ctx.Err() == nil { // A failed input must not look complete.
 		r.stdin.finish()
-		r.fed.Store(true)
 	}
-	r.collect()
-	r.waitForStages()
-	err := r.end()
-	return Outcome{CPU: time.Duration(r.cpu.Load()), LeftChild: r.stdout.held}, err
+	goroutines.Wait()
+	return Outcome{CPU: r.reap(), IdleChild: r.idleChild}, cmp.Or(context.Cause(r.ctx), cutShort)
 }
 
 func (r *running) check(err error) {
 	if err != nil {
 		r.fail(err)
-		r.callCrew()
 	}
 }
 
-func (r *running) collectWith(collect func(io.Reader) error) {
-	if r.fed.Load() {
-		r.stdout.pipe.awaitHangUp(briefMilliseconds)
-	}
+// collectWith fails the command if collect fails. An error at the end of the output is returned instead,
+// because output that stops in mid-record is better explained by a crash, if one follows.
+func (r *running) collectWith(collect func(io.Reader) error) (cutShort error) {
 	err := collect(&r.stdout)
 	r.watch.beginWait()
-	if r.stdout.drained {
-		r.cutShort = err // output that stops in mid-record is better explained by a crash, if one follows
-	} else {
-		r.check(err)
-	}
-}
-
-func (r *running) waitForStages() {
-	for _, wait := range r.waits {
-		wait()
-	}
-}
-
-func (r *running) callCrew() { r.called.Do(r.startCrew) }
-
-func (r *running) startCrew() {
-	r.crew.Go(r.collect)
-	for _, wait := range r.waits[1:] {
-		r.crew.Go(wait)
-	}
-	r.crew.Go(func() {
-		r.waitForStages()
-		r.stdout.writerEnded()
-		r.stderr.writerEnded()
-		r.collect() // a child that still prints may still read
-		r.stdin.dropRest()
-	})
-	r.stderrDone = make(chan struct{})
-	go func() {
-		defer close(r.stderrDone)
-		EachLine(&r.stderr, r.Stderr)
-	}()
-	r.crew.Go(func() {
-		r.check(r.watch.until(r.ctx, r.Timeout, &r.stdin))
-		r.kill()
-		r.stdin.dropRest()
-		r.stdout.abandon()
-	})
-}
-
-// end follows the end of the stages and their output. It takes the rest of standard error and kills what is left.
-func (r *running) end() error {
-	err := cmp.Or(context.Cause(r.ctx), r.cutShort)
-	r.called.Do(func() {
-		if !r.stderr.pipe.awaitHangUp(0) {
-			r.startCrew()
-		}
-	})
-	if r.stderrDone == nil {
-		r.kill()
-		EachLine(&r.stderr, r.Stderr)
+	if r.stdout.atEnd {
 		return err
 	}
-	if err == nil {
-		select {
-		case <-r.stderrDone:
-		case <-r.ctx.Done():
-		case <-time.After(childGrace):
-		}
-	}
-	r.fail(nil)
-	r.crew.Wait()
-	r.stderr.finishSoon(r.stderrDone)
-	return err
+	r.check(err)
+	return nil
 }
 
-// wait returns when a stage has ended, with an error if that fails the command.
-func (r *running) wait(stage int) error {
-	status, cpu, err := reap(r.pids[stage])
-	r.cpu.Add(int64(cpu))
+// supervise waits for the command to finish or fail. Then it kills what is left, and releases
+// the goroutines that wait on its pipes.
+func (r *running) supervise(collected, stderrRead <-chan struct{}) {
+	var stages sync.WaitGroup
+	for stage := range r.pids {
+		stages.Go(func() { r.check(r.awaitStage(stage)) })
+	}
+	exited := make(chan struct{})
+	go func() {
+		defer close(exited)
+		stages.Wait()
+	}()
+	r.check(r.watch.until(r.ctx, exited, r.Timeout, &r.stdin))
+	if r.ctx.Err() == nil {
+		r.check(r.awaitChildren(collected, stderrRead))
+	}
+
+	r.kill(r.childrenLeft || r.ctx.Err() != nil)
+	r.stdin.dropRest()
+	if r.ctx.Err() != nil {
+		r.stdout.abandon()
+	} else {
+		r.stdout.endAfterUnread()
+	}
+	<-exited
+	r.stderr.endAfterUnread()
+}
+
+// awaitStage returns when a stage has exited, with an error if that fails the command.
+func (r *running) awaitStage(stage int) error {
+	status, err := awaitExit(r.pids[stage])
 	exit := &ExitError{r.Stages[stage][0], status}
 	switch {
 	case err != nil:
@@ -216,19 +166,31 @@ func (r *running) wait(stage int) error {
 	return exit
 }
 
-func reap(pid int) (status syscall.WaitStatus, cpu time.Duration, err error) {
-	var usage syscall.Rusage
-	for err = syscall.EINTR; err == syscall.EINTR; {
-		_, err = syscall.Wait4(pid, &status, 0, &usage)
+// kill ends the stages' process groups. With search it also looks for children that have left those
+// groups, as timeout(1) does. That reads the whole table of processes, so a clean end goes without.
+func (r *running) kill(search bool) {
+	if search {
+		for _, child := range r.findChildren() {
+			child.kill()
+		}
 	}
-	return status, time.Duration(usage.Utime.Nano() + usage.Stime.Nano()), os.NewSyscallError("wait", err)
-}
-
-func (r *running) kill() {
 	for _, pid := range r.pids {
-		_ = syscall.Kill(-pid, syscall.SIGKILL) // the group is usually gone
+		_ = syscall.Kill(-pid, syscall.SIGKILL) // Usually nothing in the group is alive.
 	}
 	r.Guard.forget(r.pids)
+}
+
+// reap frees the stages' process ids, and returns the CPU time that the stages used. It must come after
+// kill: a freed id may be given to another program, which a signal to its group would then hit.
+func (r *running) reap() (cpu time.Duration) {
+	for _, pid := range r.pids {
+		var usage syscall.Rusage
+		for err := error(syscall.EINTR); err == syscall.EINTR; {
+			_, err = syscall.Wait4(pid, nil, 0, &usage) // awaitStage has reported any other error.
+		}
+		cpu += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	}
+	return cpu
 }
 
 func (r *running) closePipes() {

@@ -51,7 +51,8 @@ func run(ctx context.Context, c Command, input string) (string, Outcome, error) 
 func expectEnd(t *testing.T, dir string) {
 	text, err := os.ReadFile(filepath.Join(dir, "child"))
 	if err != nil {
-		t.Fatal(err)
+		t.Error(err)
+		return
 	}
 	pid, _ := strconv.Atoi(strings.TrimSpace(string(text)))
 	for range 500 {
@@ -92,11 +93,10 @@ func TestHowCommandsEnd(t *testing.T) {
 	}
 }
 
-// Whether a command ends before its crew is called, as that happens or after, nothing of it is lost.
 func TestCommandsOfEveryLengthKeepBothOutputs(t *testing.T) {
 	c := shell(t, "")
 	for i := range 60 {
-		lines, pause := []int{0, 1, 50000}[i%3], float64(i/3)*aloneTime.Seconds()/10
+		lines, pause := []int{0, 1, 50000}[i%3], float64(i/3)/1000
 		c.Stages[0][2] = fmt.Sprintf("yes e | head -n %d >&2; cat; yes | head -n %[1]d; exec >&-; sleep %f; printf last >&2", lines, pause)
 		var stderr strings.Builder
 		c.Stderr = func(line []byte) { stderr.Write(line) }
@@ -107,15 +107,15 @@ func TestCommandsOfEveryLengthKeepBothOutputs(t *testing.T) {
 	}
 }
 
-func TestBriefCommandLeavesNoChild(t *testing.T) {
+func TestChildThatHoldsNoPipeIsEndedAtOnce(t *testing.T) {
 	c := shell(t, "sleep 600 >&- 2>&- & echo $! >child")
-	if _, outcome, err := run(t.Context(), c, ""); err != nil || outcome.LeftChild {
+	if _, outcome, err := run(t.Context(), c, ""); err != nil || outcome.IdleChild != "" {
 		t.Errorf("got %+v, %v", outcome, err)
 	}
 	expectEnd(t, c.Dir)
 }
 
-func TestLateStderrOfABriefCommandsChildIsKept(t *testing.T) {
+func TestLateStderrOfAChildIsKept(t *testing.T) {
 	c, heard := shell(t, "(sleep 0.2; echo late >&2) >&- &"), ""
 	c.Stderr = func(line []byte) { heard += string(line) }
 	if _, _, err := run(t.Context(), c, ""); err != nil || heard != "late" {
@@ -173,7 +173,7 @@ func TestFailedInputIsTheCauseAndNeverLooksComplete(t *testing.T) {
 func TestChildThatHoldsThePipeIsEnded(t *testing.T) {
 	t.Parallel()
 	c := shell(t, "cat; (sleep 0.2; echo late; exec sleep 600) & echo $! >child")
-	if out, outcome, err := run(t.Context(), c, "row\n"); out != "row\nlate\n" || !outcome.LeftChild || err != nil {
+	if out, outcome, err := run(t.Context(), c, "row\n"); out != "row\nlate\n" || outcome.IdleChild != "the child sleep" || err != nil {
 		t.Errorf("got %q, %+v, %v", out, outcome, err)
 	}
 	expectEnd(t, c.Dir)

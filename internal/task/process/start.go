@@ -6,6 +6,8 @@ import (
 	"os"
 	"syscall"
 	"time"
+
+	"github.com/gostream/gostream/internal/conf/backoff"
 )
 
 // start makes the pipes and starts every stage, or leaves nothing behind.
@@ -16,10 +18,8 @@ func (r *running) start() (err error) {
 			syscall.Close(fd)
 		}
 		if err != nil {
-			r.kill()
-			for _, pid := range r.pids {
-				_, _, _ = reap(pid)
-			}
+			r.kill(len(r.pids) > 0)
+			r.reap()
 			r.closePipes()
 		}
 	}()
@@ -62,11 +62,13 @@ func (r *running) spawn(words []string, files []uintptr) (int, error) {
 	attributes := &syscall.ProcAttr{Dir: r.Dir, Env: r.Env, Files: files, Sys: &syscall.SysProcAttr{Setpgid: true}}
 	// As on Hadoop, the program sees its full name, from which an interpreter finds its libraries.
 	argv := append([]string{program}, words[1:]...)
-	pid, err := syscall.ForkExec(program, argv, attributes)
+	var pid int
 	// A file that was just copied stays busy while a child forked at that moment has not yet run its program.
-	for wait := time.Millisecond; err == syscall.ETXTBSY && wait < time.Second; wait *= 2 {
-		time.Sleep(wait)
-		pid, err = syscall.ForkExec(program, argv, attributes)
+	const busyRetries = 10
+	for try := range backoff.Tries(r.ctx, time.Millisecond, time.Second) {
+		if pid, err = syscall.ForkExec(program, argv, attributes); err != syscall.ETXTBSY || try == busyRetries {
+			break
+		}
 	}
 	switch err {
 	case syscall.ENOEXEC: // Java, like a shell, takes a file with no #! line for a shell script
@@ -74,18 +76,20 @@ func (r *running) spawn(words []string, files []uintptr) (int, error) {
 	case syscall.ENOENT:
 		return 0, errors.New("the interpreter that its first line names is missing, or that line ends with CRLF")
 	case syscall.EMFILE:
-		return 0, fmt.Errorf("%w; %s", err, descriptorAdvice)
+		return 0, fmt.Errorf("%w; raise ulimit -n, or %s", err, fewerTasksAdvice)
+	case syscall.EAGAIN:
+		return 0, fmt.Errorf("%w; raise ulimit -u, or %s", err, fewerTasksAdvice)
 	case syscall.E2BIG:
 		return 0, fmt.Errorf("%w; stream.jobconf.truncate.limit shortens the properties in the environment", err)
 	}
 	return pid, err
 }
 
-const descriptorAdvice = "raise ulimit -n, or lower mapreduce.local.map.tasks.maximum and mapreduce.local.reduce.tasks.maximum"
+const fewerTasksAdvice = "lower mapreduce.local.map.tasks.maximum and mapreduce.local.reduce.tasks.maximum"
 
 func pipeError(err error) error {
 	if err == syscall.EMFILE {
-		return fmt.Errorf("make a pipe: %w; %s", err, descriptorAdvice)
+		return fmt.Errorf("make a pipe: %w; raise ulimit -n, or %s", err, fewerTasksAdvice)
 	}
 	return os.NewSyscallError("pipe", err)
 }

@@ -25,8 +25,8 @@ func newPipe() (read, write int, err error) {
 // growPipe returns the system's one size of a pipe.
 func growPipe(_, _ int) int { return 64 << 10 }
 
-// awaitHangUp does not wait, because poll here reports nothing to a caller that does not ask for data.
-func awaitHangUp(_, _ int) bool { return false }
+// siginfoStatus is where waitid puts the status in a siginfo_t, counted in int32s.
+const siginfoStatus = 5
 
 func splice(_, _ int, _ int64, _ int) (int, error) { return 0, errors.ErrUnsupported }
 

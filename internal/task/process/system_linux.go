@@ -28,13 +28,8 @@ func growPipe(fd, size int) int {
 	return size
 }
 
-// awaitHangUp sleeps through the writes to a pipe until its last writer closes it, or the short time is over.
-// It keeps its place in the Go scheduler, because handing that on and getting it back would wake several threads.
-func awaitHangUp(fd, milliseconds int) bool {
-	pipe, limit := unix.PollFd{Fd: int32(fd)}, unix.NsecToTimespec(int64(milliseconds)*1e6)
-	_, _, _ = unix.RawSyscall6(unix.SYS_PPOLL, uintptr(unsafe.Pointer(&pipe)), 1, uintptr(unsafe.Pointer(&limit)), 0, 0, 0)
-	return pipe.Revents&unix.POLLHUP != 0
-}
+// siginfoStatus is where waitid puts the status in a siginfo_t, counted in int32s.
+const siginfoStatus = 4 + unsafe.Sizeof(uintptr(0))/4
 
 // splice lends up to n bytes of a file to a pipe, and returns how many it did.
 func splice(pipe, file int, offset int64, n int) (int, error) {
@@ -49,7 +44,7 @@ func spliceMemory(pipe int, p []byte) (int, error) {
 	return unix.Vmsplice(pipe, pages, unix.SPLICE_F_NONBLOCK)
 }
 
-// splicePipe moves up to n bytes from one pipe to another without a copy. It is unannounced, as moveUnannounced is.
+// splicePipe moves up to n bytes from one pipe to another without a copy. Like moveUnannounced, it does not tell the Go runtime.
 func splicePipe(to, from, n int) (int, error) {
 	moved, _, errno := unix.RawSyscall6(unix.SYS_SPLICE, uintptr(from), 0, uintptr(to), 0, uintptr(n), unix.SPLICE_F_NONBLOCK)
 	if errno != 0 {

@@ -8,10 +8,10 @@ import (
 )
 
 // watch tells a command that hangs from one that is slow or that waits for gostream.
-// A command hangs when both its feeder and its collector wait for it and no byte moves.
+// A command hangs when the goroutines that feed its input and collect its output both wait for it, and no byte moves.
 type watch struct {
-	waiting atomic.Int32 // of feeder and collector; one that has finished waits
-	moves   atomic.Int64
+	waiting atomic.Int32 // how many of those two wait; one that has finished counts as waiting
+	moves   atomic.Int64 // rises with each read or write on any of the pipes
 }
 
 func (w *watch) note()      { w.moves.Add(1) }
@@ -21,16 +21,14 @@ func (w *watch) endWait() {
 	w.waiting.Add(-1)
 }
 
-// until returns nil when ctx ends, or an error when the command has hung for the timeout.
-func (w *watch) until(ctx context.Context, timeout time.Duration, stdin *Stdin) error {
-	if timeout <= 0 {
-		<-ctx.Done()
-		return nil
-	}
+// until returns nil when ctx ends or exited is closed, or an error when the command has hung for the timeout.
+func (w *watch) until(ctx context.Context, exited <-chan struct{}, timeout time.Duration, stdin *Stdin) error {
 	// Counting ticks, not time, leaves out a stretch in which this process was stopped.
 	const ticksPerTimeout = 20
-	ticker := time.NewTicker(max(timeout/ticksPerTimeout, time.Millisecond))
-	defer ticker.Stop()
+	var ticks <-chan time.Time
+	if timeout > 0 {
+		ticks = time.Tick(max(timeout/ticksPerTimeout, time.Millisecond))
+	}
 	type state struct {
 		moves  int64
 		unread int
@@ -40,7 +38,9 @@ func (w *watch) until(ctx context.Context, timeout time.Duration, stdin *Stdin) 
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-ticker.C:
+		case <-exited:
+			return nil
+		case <-ticks:
 		}
 		if now := (state{w.moves.Load(), stdin.unread()}); now != last || w.waiting.Load() < 2 {
 			last, still = now, -1

@@ -11,17 +11,15 @@ import (
 )
 
 // pipeEnd is gostream's end of a pipe. One goroutine moves bytes through it and closes it;
-// any may set its deadline.
+// any may set its deadline. The package's comment explains rounds and naps.
 type pipeEnd struct {
 	fd       int
 	writes   bool
-	size     int       // what the pipe grows to once it is busy
-	onBusy   func()    // if set, is called then
-	pace     pace      // has no capacity until then
-	began    time.Time // this round
-	moved    int       // in this round
+	size     int       // what the pipe grows to at the end of the first round
+	pace     pace      // its capacity is zero until then
+	began    time.Time // when this round began
+	moved    int       // bytes in this round
 	caughtUp bool      // the last transfer emptied or filled the pipe, which ends a round
-	hungUp   bool      // no writer is left, so nothing will be waited for
 
 	mu sync.Mutex
 	// polled holds fd while the runtime's poller watches it. It is nil until the first wait, and during
@@ -39,17 +37,38 @@ func newPipeEnd(fd int, writes bool, size int) *pipeEnd {
 // setNonblocking fails only for a descriptor that is not open.
 func setNonblocking(fd int) { _, _ = unix.FcntlInt(uintptr(fd), unix.F_SETFL, unix.O_NONBLOCK) }
 
-// awaitHangUp waits up to some milliseconds for the last writer to close the pipe, and reports whether it has.
-func (e *pipeEnd) awaitHangUp(milliseconds int) bool {
-	e.hungUp = awaitHangUp(e.fd, milliseconds)
-	return e.hungUp
+// inspect calls look with the descriptor, from any goroutine.
+func (e *pipeEnd) inspect(look func(fd int)) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	look(e.fd)
+}
+
+func (e *pipeEnd) unread() (n int) {
+	e.inspect(func(fd int) { n = unreadBytes(fd) })
+	return n
+}
+
+func unreadBytes(pipe int) int {
+	n, _ := unix.IoctlGetInt(pipe, ioctlUnread)
+	return n
+}
+
+// hasWriter reports whether any process holds the other end of a pipe that gostream reads.
+func (e *pipeEnd) hasWriter() (held bool) {
+	e.inspect(func(fd int) {
+		state := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}
+		_, _ = unix.Poll(state, 0) // After an interruption the pipe counts as held, and is looked at again.
+		held = state[0].Revents&unix.POLLHUP == 0
+	})
+	return held
 }
 
 // transfer repeats a system call that moves up to want bytes, until that moves some or fails,
 // or the deadline passes.
 func (e *pipeEnd) transfer(want int, call func(fd int) (int, error)) (n int, err error) {
 	for err = syscall.EAGAIN; err == syscall.EAGAIN || err == syscall.EINTR; {
-		if e.caughtUp && !e.hungUp {
+		if e.caughtUp {
 			e.endRound()
 		}
 		n, err = e.once(call)
@@ -59,11 +78,10 @@ func (e *pipeEnd) transfer(want int, call func(fd int) (int, error)) (n int, err
 	return n, err
 }
 
+// endRound prepares to wait for the command: it takes a nap, or hands the pipe to the runtime's poller.
 func (e *pipeEnd) endRound() {
 	if e.pace.capacity == 0 {
-		if e.pace.capacity = growPipe(e.fd, e.size); e.onBusy != nil {
-			e.onBusy()
-		}
+		e.pace.capacity = growPipe(e.fd, e.size)
 	}
 	now := time.Now()
 	nap := e.pace.next(e.moved, now.Sub(e.began))
@@ -95,6 +113,7 @@ func (e *pipeEnd) endNaps() {
 	}
 }
 
+// once makes the call. If the pipe is polled, it waits for the pipe to be ready; if not, it may return EAGAIN.
 func (e *pipeEnd) once(call func(fd int) (int, error)) (n int, err error) {
 	if e.polled == nil {
 		if e.expired() {
