@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"regexp"
 	"slices"
 	"time"
 
 	"github.com/gostream/gostream/genericopts"
 	"github.com/gostream/gostream/internal/engine"
 	"github.com/gostream/gostream/internal/engine/cluster"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/job/jobstore"
 	"github.com/gostream/gostream/internal/plan"
 )
@@ -28,11 +28,11 @@ const refreshTimeout = 5 * time.Second
 // It looks among the jobs that this user submitted, and then on the cluster that conf names.
 // A nil conf stands for the files in HADOOP_CONF_DIR.
 func Attach(ctx context.Context, conf *genericopts.Configuration, id string) (*Handle, error) {
-	digits := regexp.MustCompile(`^(?:job|application)(_\d+_\d+)$`).FindStringSubmatch(id)
-	if digits == nil {
+	parsed, ok := job.ParseID(id)
+	if !ok {
 		return nil, fmt.Errorf("%q: %w: an id looks like job_1714555800000_0001", id, ErrUnknownJob)
 	}
-	id = "job" + digits[1]
+	id = parsed.String()
 	handle := &Handle{}
 	if store, err := jobstore.Open(); err == nil { // With no store there are no records.
 		switch record, err := store.Load(id); {
@@ -49,10 +49,7 @@ func Attach(ctx context.Context, conf *genericopts.Configuration, id string) (*H
 	if err != nil {
 		return nil, err
 	}
-	if site.Engine != plan.Local {
-		handle.job, err = engine.Attach(ctx, site, id)
-	}
-	if site.Engine == plan.Local || errors.Is(err, cluster.ErrUnknownJob) {
+	if handle.job, err = engine.Attach(ctx, site, id); errors.Is(err, cluster.ErrUnknownJob) {
 		return nil, fmt.Errorf("%s: %w", id, ErrUnknownJob)
 	} else if err != nil {
 		return nil, err
@@ -61,20 +58,15 @@ func Attach(ctx context.Context, conf *genericopts.Configuration, id string) (*H
 }
 
 // findSite returns the cluster that conf names, once the properties of locator are set over it.
-func findSite(conf *genericopts.Configuration, locator map[string]string) (engine.Site, error) {
+func findSite(conf *genericopts.Configuration, locator map[string]string) (plan.Site, error) {
 	conf, err := ownCopy(conf)
 	if err != nil {
-		return engine.Site{}, err
+		return plan.Site{}, err
 	}
 	for name, value := range locator {
 		conf.Set(name, value)
 	}
-	kind, err := plan.EngineOf(conf)
-	if err != nil {
-		return engine.Site{}, err
-	}
-	files, err := plan.FileSystems(conf)
-	return engine.Site{Engine: kind, Files: files, User: files.User, Properties: files.Properties}, err
+	return plan.SiteOf(conf)
 }
 
 // List returns the jobs that this user submitted in the last 30 days and gostream's jobs on the cluster
@@ -85,12 +77,9 @@ func List(ctx context.Context, conf *genericopts.Configuration) ([]Status, error
 		return nil, err
 	}
 	jobs := map[string]Status{}
-	if site.Engine != plan.Local {
-		listed, listErr := engine.List(ctx, site)
-		for _, job := range listed {
-			jobs[job.ID] = publicStatus(job, nil)
-		}
-		err = listErr
+	listed, err := engine.List(ctx, site)
+	for _, status := range listed {
+		jobs[status.ID] = publicStatus(status, nil)
 	}
 	err = errors.Join(err, addRecorded(ctx, conf, jobs))
 	return slices.SortedFunc(maps.Values(jobs), func(a, b Status) int {
@@ -114,8 +103,8 @@ func addRecorded(ctx context.Context, conf *genericopts.Configuration, jobs map[
 		}
 		if record.Locator == nil || record.Status.State.Ended() {
 			jobs[id] = publicStatus(record.Status, nil)
-		} else if job, askErr := ask(ctx, conf, id); askErr == nil {
-			jobs[id] = job
+		} else if status, askErr := ask(ctx, conf, id); askErr == nil {
+			jobs[id] = status
 		} else if !errors.Is(askErr, ErrUnknownJob) {
 			err = errors.Join(err, fmt.Errorf("%s: %w", id, askErr))
 		}

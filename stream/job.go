@@ -117,7 +117,7 @@ func (h *Handle) record() error {
 		h.recorded, err = store.Track(h.job)
 		return err
 	}
-	h.store, h.locator = store, engine.Locator(h.plan)
+	h.store, h.locator = store, h.plan.Locator()
 	return store.Save(job.Status{
 		ID: h.ID(), Name: h.plan.Redact(h.plan.Name), User: h.plan.User, Engine: h.plan.Engine.String(), Submitted: time.Now(),
 	}, h.locator)

@@ -13,6 +13,7 @@ import (
 	"github.com/gostream/gostream/internal/cli/rehearse"
 	"github.com/gostream/gostream/internal/conf/cmdline"
 	"github.com/gostream/gostream/internal/conf/secret"
+	"github.com/gostream/gostream/internal/engine"
 	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
 	"github.com/gostream/gostream/stream"
@@ -32,6 +33,9 @@ func (c *streamingCommand) rehearse(ctx context.Context, conf *genericopts.Confi
 		display.Event(stream.Event{Kind: stream.Warning, Text: warning})
 	}
 	if c.DryRun {
+		if err := engine.Check(ctx, planned); err != nil {
+			return err
+		}
 		return rehearse.Describe(ctx, planned, os.Stdout)
 	}
 	err = rehearse.Replay(ctx, planned, c.Replay, rehearse.Streams{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})

@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 
-	"github.com/gostream/gostream/internal/conf/secret"
+	"github.com/gostream/gostream/internal/commit"
 	"github.com/gostream/gostream/internal/engine/cluster"
 	"github.com/gostream/gostream/internal/engine/local"
 	"github.com/gostream/gostream/internal/engine/slurm"
 	"github.com/gostream/gostream/internal/engine/yarn"
+	"github.com/gostream/gostream/internal/fsys/mount"
 	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
 )
@@ -37,20 +37,32 @@ type Streams struct {
 	Stdout io.Writer
 }
 
-// Site is what is needed to reach a cluster.
-type Site = cluster.Site
+// clusters holds every engine but the local one.
+var clusters = cluster.Engines{plan.YARN: yarn.Engine{}, plan.Slurm: slurm.Engine{}}
 
-// NewLocalID returns an id for a job that has no cluster to give it one.
-func NewLocalID() string { return job.NewID() }
+// Check finds what Submit would refuse in a job's binary, its request to the cluster or its output folder. It changes nothing.
+func Check(ctx context.Context, planned *plan.Job) (err error) {
+	if engine := clusters[planned.Engine]; engine != nil {
+		err = cluster.Check(ctx, engine, planned)
+	}
+	if err == nil && !planned.Commit.Stdout {
+		files := mount.New(planned.Files)
+		defer files.Close()
+		claim := planned.Commit
+		claim.Cluster = false // it is the client that looks at the folder
+		err = commit.Check(ctx, files, claim, planned.Input.Paths)
+	}
+	return plan.LaunchError(err)
+}
 
 // Submit lists a job's input, claims its output and starts it. The job outlives ctx.
 // job.ID is set by the cluster, or for a local job if it is empty. Errors carry Hadoop's exit status.
 func Submit(ctx context.Context, planned *plan.Job, s Streams) (h Handle, err error) {
-	if planned.Engine != plan.Local {
-		h, err = cluster.Submit(ctx, clusterOf(planned.Engine), planned, s.Stdin, s.Stdout)
+	if engine := clusters[planned.Engine]; engine != nil {
+		h, err = cluster.Submit(ctx, engine, planned, s.Stdin, s.Stdout)
 	} else {
 		if planned.ID == "" {
-			planned.ID = NewLocalID()
+			planned.ID = job.NewID()
 		}
 		h, err = local.Start(ctx, planned, local.Options{Stdin: s.Stdin, Stdout: s.Stdout})
 	}
@@ -60,13 +72,14 @@ func Submit(ctx context.Context, planned *plan.Job, s Streams) (h Handle, err er
 	return h, nil
 }
 
-// Attach returns the handle of a cluster's job, running or ended, by its job or application id.
+// Attach returns the handle of a cluster's job, running or ended, by its job id.
 // If there is none, the error matches cluster.ErrUnknownJob.
-func Attach(ctx context.Context, site Site, id string) (Handle, error) {
-	if site.Engine == plan.Local {
+func Attach(ctx context.Context, site plan.Site, id string) (Handle, error) {
+	engine := clusters[site.Engine]
+	if engine == nil {
 		return nil, fmt.Errorf("%s: %w", id, cluster.ErrUnknownJob)
 	}
-	h, err := cluster.Attach(ctx, clusterOf(site.Engine), site, id)
+	h, err := cluster.Attach(ctx, engine, site, id)
 	if err != nil {
 		return nil, err
 	}
@@ -74,46 +87,20 @@ func Attach(ctx context.Context, site Site, id string) (Handle, error) {
 }
 
 // List returns gostream's jobs on a cluster, and none for the local engine.
-func List(ctx context.Context, site Site) ([]job.Status, error) {
-	if site.Engine == plan.Local {
+func List(ctx context.Context, site plan.Site) ([]job.Status, error) {
+	engine := clusters[site.Engine]
+	if engine == nil {
 		return nil, nil
 	}
-	return cluster.List(ctx, clusterOf(site.Engine), site)
-}
-
-// Locator returns the properties by which another process finds a job's cluster. None is a secret.
-func Locator(planned *plan.Job) map[string]string {
-	if planned.Engine == plan.Local {
-		return nil
-	}
-	locator := map[string]string{"mapreduce.framework.name": planned.Engine.String()}
-	for name, value := range planned.Properties {
-		for _, prefix := range []string{
-			"fs.defaultFS", "dfs.nameservices", "dfs.ha.namenodes.", "dfs.namenode.rpc-address", "dfs.client.use.datanode.hostname",
-			"yarn.resourcemanager.address", "yarn.resourcemanager.hostname", "yarn.resourcemanager.ha.",
-			"yarn.app.mapreduce.am.staging-dir", "gostream.fs.hdfs.root", slurm.DirProperty,
-		} {
-			if strings.HasPrefix(name, prefix) && !secret.IsName(name) && planned.Redact(value) == value {
-				locator[name] = value
-			}
-		}
-	}
-	return locator
+	return cluster.List(ctx, engine, site)
 }
 
 // Coordinate is the hidden command "coordinator". End ctx on SIGTERM.
 func Coordinate(ctx context.Context, args []string) error {
-	return cluster.Coordinate(ctx, args, clusterOf)
+	return cluster.Coordinate(ctx, args, clusters)
 }
 
 // Work is the hidden command "worker". End ctx on SIGTERM.
 func Work(ctx context.Context, args []string) error {
-	return cluster.Work(ctx, args, clusterOf, os.Stderr)
-}
-
-func clusterOf(engine plan.Engine) cluster.Engine {
-	if engine == plan.Slurm {
-		return slurm.Engine{}
-	}
-	return yarn.Engine{}
+	return cluster.Work(ctx, args, clusters, os.Stderr)
 }

@@ -43,6 +43,7 @@ func Build(ctx context.Context, conf *genericopts.Configuration) (*Job, error) {
 	b.keys(ctx)
 	b.outputFormat()
 	b.paths()
+	b.destination()
 	planned.Env = b.environment()
 	if b.err != nil {
 		return nil, redactedError{b.err, planned.Redact(b.err.Error())}

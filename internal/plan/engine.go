@@ -24,13 +24,7 @@ func (e Engine) String() string {
 	return [...]string{"local", "yarn", "slurm"}[e]
 }
 
-// EngineOf returns the engine that conf names. A configuration that names a cluster never gives Local,
-// unless it asks for that outright.
-func EngineOf(conf *genericopts.Configuration) (Engine, error) {
-	s := readSettings(conf)
-	return s.engine(), s.err
-}
-
+// engine returns the engine that the settings name. Those that name a cluster never give Local, unless they ask for that outright.
 func (s *settings) engine() Engine {
 	const framework, tracker = "mapreduce.framework.name", "mapreduce.jobtracker.address"
 	manager := s.resourceManager()

@@ -28,6 +28,7 @@ type Job struct {
 	ID         string // set by the submitter, as is Commit.JobID
 	Name, User string
 	Engine     Engine
+	Cluster    Cluster
 
 	Files  mount.Config
 	Input  input.Config

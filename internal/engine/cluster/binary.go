@@ -22,9 +22,8 @@ import (
 )
 
 const (
-	binaryProperty  = "gostream.cluster.binary"
-	binaryAdvice    = "set " + binaryProperty + " to a gostream built for the nodes' system and CPU"
-	sameBuildAdvice = "the client and " + binaryProperty + " (by default, the gostream on PATH) must be built from the same version"
+	binaryAdvice    = "set " + plan.BinaryProperty + " to a gostream built for the nodes' system and CPU"
+	sameBuildAdvice = "the client and " + plan.BinaryProperty + " (by default, the gostream on PATH) must be built from the same version"
 	// formatQuery, in place of a job file, makes the coordinator print its stagingHeader and exit.
 	formatQuery = "format"
 	// binaryLifetime is how long a copy is kept after the last submission that used it.
@@ -32,25 +31,17 @@ const (
 )
 
 // findBinary returns the gostream that the nodes will run, having checked that it is for Linux.
-func findBinary(ctx context.Context, files fsys.FS, job *plan.Job) (fsys.Path, error) {
-	name := job.Properties[binaryProperty]
-	paths := job.Files
-	var err error
-	if name == "" {
-		if name, err = installedBinary(); err != nil {
-			return fsys.Path{}, fmt.Errorf("the nodes need the gostream command, which this program is not and PATH lacks: %s", binaryAdvice)
+func findBinary(ctx context.Context, files fsys.FS, binary fsys.Path) (fsys.Path, error) {
+	if binary.IsZero() {
+		name, err := installedBinary()
+		if err != nil {
+			return binary, fmt.Errorf("the nodes need the gostream command, which this program is not and PATH lacks: %s", binaryAdvice)
 		}
-	}
-	if scheme, _, _ := fsys.Split(name); scheme == "" {
-		paths = paths.OnLocalDisk()
-	}
-	binary, err := paths.Qualify(name)
-	if err != nil {
-		return binary, fmt.Errorf("%s: %w", binaryProperty, err)
+		binary = fsys.Local(name)
 	}
 	r, err := files.Open(ctx, binary, 0)
 	if err != nil {
-		return binary, fmt.Errorf("%s: %w", binaryProperty, err)
+		return binary, fmt.Errorf("%s: %w", plan.BinaryProperty, err)
 	}
 	defer r.Close()
 	magic := make([]byte, len(elf.ELFMAG))

@@ -36,7 +36,7 @@ func TestJobOfAnotherBuildIsFollowedThroughTheClusterAndRefusedByNodes(t *testin
 	_, content, _ := strings.Cut(s.Read(jobFile), "\n")
 	s.Write(jobFile, "gostream cluster 1\n"+content)
 
-	err := cluster.Coordinate(t.Context(), []string{filepath.Join(s.Dir, jobFile)}, c.engineOf)
+	err := cluster.Coordinate(t.Context(), []string{filepath.Join(s.Dir, jobFile)}, c.engines())
 	if err == nil || !strings.Contains(err.Error(), "another build") || !strings.Contains(err.Error(), "gostream.cluster.binary") {
 		t.Errorf("the coordinator said %v", err)
 	}

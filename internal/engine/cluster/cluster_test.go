@@ -211,8 +211,6 @@ func TestBadSettingsNameTheirProperty(t *testing.T) {
 	for _, setting := range [][2]string{
 		{"gostream.cluster.binary", "$DIR/for-macos"},
 		{"gostream.cluster.binary", "$DIR/absent"},
-		{"gostream.cluster.heartbeat.timeout.ms", "soon"},
-		{"gostream.staging.dir", "ftp://host/dir"},
 		{"gostream.staging.dir", "$DIR/for-macos/dir"},
 	} {
 		_, err := s.Submit(t.Context(), s.Plan(properties{setting[0]: setting[1]}), engine.Streams{})

@@ -10,7 +10,6 @@ import (
 	"errors"
 
 	"github.com/gostream/gostream/internal/fsys"
-	"github.com/gostream/gostream/internal/fsys/mount"
 	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
 	"github.com/gostream/gostream/internal/schedule"
@@ -21,21 +20,16 @@ var ErrUnknownJob = errors.New("no such job")
 
 // Engine is one kind of cluster.
 type Engine interface {
-	// Connect is called in the client.
-	Connect(ctx context.Context, site Site) (Client, error)
+	// Connect is called in the client. The cluster is first contacted by the Client's methods.
+	Connect(site plan.Site) Client
 	// Join is called in the coordinator. The Allocation outlives ctx.
 	Join(ctx context.Context, launch Launch) (Allocation, error)
 	// Node describes the machine of the calling coordinator or worker.
 	Node(ctx context.Context) (Node, error)
 }
 
-// Site is what a client needs to reach a cluster.
-type Site struct {
-	Engine     plan.Engine
-	Files      mount.Config
-	User       string
-	Properties map[string]string
-}
+// Engines finds the Engine of a job.
+type Engines map[plan.Engine]Engine
 
 // Node is what the cluster tells a process about its machine.
 type Node struct {
@@ -69,8 +63,8 @@ func WorkerArgs(jobFile, address, workerID string) []string {
 
 // Client talks to a cluster's manager. It is safe for concurrent use.
 type Client interface {
-	// Home is the user's folder for staging and history, as a path or URI that the nodes can reach.
-	Home() string
+	// Check refuses a job that Submit would refuse, as far as that can be told without leaving a trace on the cluster.
+	Check(ctx context.Context, planned *plan.Job) error
 	// NewJobID is called before anything is staged.
 	NewJobID(ctx context.Context) (string, error)
 	// Submit has the cluster start the coordinator.

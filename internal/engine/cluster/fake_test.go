@@ -12,6 +12,7 @@ import (
 
 	"github.com/gostream/gostream/internal/engine"
 	"github.com/gostream/gostream/internal/engine/cluster"
+	"github.com/gostream/gostream/internal/engine/mailbox"
 	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
 	"github.com/gostream/gostream/internal/schedule"
@@ -52,13 +53,13 @@ func (c *fakeCluster) target(t *testing.T) enginetest.Target {
 			h, err := cluster.Submit(ctx, c, planned, s.Stdin, s.Stdout)
 			return h, plan.LaunchError(err)
 		},
-		Attach: func(ctx context.Context, site engine.Site, id string) (engine.Handle, error) {
+		Attach: func(ctx context.Context, site plan.Site, id string) (engine.Handle, error) {
 			return cluster.Attach(ctx, c, site, id)
 		},
 	}
 }
 
-func (c *fakeCluster) engineOf(plan.Engine) cluster.Engine { return c }
+func (c *fakeCluster) engines() cluster.Engines { return cluster.Engines{plan.Slurm: c} }
 
 func (c *fakeCluster) with(id string, f func(*fakeJob)) error {
 	c.mu.Lock()
@@ -74,16 +75,11 @@ func (c *fakeCluster) Node(context.Context) (cluster.Node, error) {
 	return cluster.Node{Host: "127.0.0.1"}, nil
 }
 
-type fakeClient struct {
-	*fakeCluster
-	home string
-}
+type fakeClient struct{ *fakeCluster }
 
-func (c *fakeCluster) Connect(_ context.Context, site cluster.Site) (cluster.Client, error) {
-	return fakeClient{c, site.Properties["gostream.slurm.dir"]}, nil
-}
+func (c *fakeCluster) Connect(plan.Site) cluster.Client { return fakeClient{c} }
 
-func (c fakeClient) Home() string                             { return c.home }
+func (fakeClient) Check(context.Context, *plan.Job) error     { return nil }
 func (fakeClient) Close() error                               { return nil }
 func (fakeClient) NewJobID(context.Context) (string, error)   { return job.NewID(), nil }
 func (fakeClient) List(context.Context) ([]job.Status, error) { return nil, errors.ErrUnsupported }
@@ -104,7 +100,7 @@ func (c *fakeCluster) startCoordinator(j *fakeJob, launch cluster.Launch) {
 	j.terminate, j.report.State, j.report.Waiting = terminate, job.Running, ""
 	go func() {
 		defer terminate()
-		err := cluster.Coordinate(ctx, cluster.CoordinatorArgs(launch.JobFile.Path)[1:], c.engineOf)
+		err := cluster.Coordinate(ctx, cluster.CoordinatorArgs(launch.JobFile.Path)[1:], c.engines())
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		switch j.restarts++; {
@@ -134,7 +130,7 @@ type fakeAllocation struct {
 	cluster  *fakeCluster
 	launch   cluster.Launch
 	restarts int
-	events   *cluster.Mailbox[cluster.WorkerEvent]
+	events   *mailbox.Box[cluster.WorkerEvent]
 	ctx      context.Context
 	cancel   context.CancelFunc
 	running  sync.WaitGroup
@@ -147,7 +143,7 @@ type fakeAllocation struct {
 
 func (c *fakeCluster) Join(_ context.Context, launch cluster.Launch) (cluster.Allocation, error) {
 	a := &fakeAllocation{
-		cluster: c, launch: launch, events: cluster.NewMailbox[cluster.WorkerEvent](),
+		cluster: c, launch: launch, events: mailbox.New[cluster.WorkerEvent](),
 		seats: map[string]string{}, stops: map[string]context.CancelFunc{},
 	}
 	a.ctx, a.cancel = context.WithCancel(context.Background())
@@ -172,7 +168,7 @@ func (a *fakeAllocation) Want(d schedule.Demand) {
 		a.events.Put(cluster.WorkerEvent{Kind: cluster.WorkerStarted, Worker: w})
 		a.running.Go(func() {
 			args := cluster.WorkerArgs(a.launch.JobFile.Path, a.cluster.route(w.ID, a.launch.Address), w.ID)
-			err := cluster.Work(ctx, args[1:], a.cluster.engineOf, io.Discard)
+			err := cluster.Work(ctx, args[1:], a.cluster.engines(), io.Discard)
 			a.mu.Lock()
 			defer a.mu.Unlock()
 			delete(a.seats, node)

@@ -3,13 +3,12 @@ package cluster
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"regexp"
 	"sync"
 	"time"
 
 	"github.com/gostream/gostream/internal/job"
+	"github.com/gostream/gostream/internal/plan"
 )
 
 // killGrace is how long a coordinator has to clean up before the cluster is told to end the job by force.
@@ -44,19 +43,12 @@ type Handle struct {
 	closeErr func() error
 }
 
-// Attach returns a handle of a job that is running or has ended, given its job id or YARN application id.
-func Attach(ctx context.Context, engine Engine, site Site, id string) (*Handle, error) {
-	parts := regexp.MustCompile(`^(?:job|application)(_\d+_\d+)$`).FindStringSubmatch(id)
-	if parts == nil {
-		return nil, fmt.Errorf("%q: %w: an id looks like job_1714555800000_0001", id, ErrUnknownJob)
-	}
-	s, err := connect(ctx, engine, site)
-	if err != nil {
-		return nil, err
-	}
-	h := newHandle(s, "job"+parts[1])
+// Attach returns a handle of a job that is running or has ended.
+func Attach(ctx context.Context, engine Engine, site plan.Site, id string) (*Handle, error) {
+	h := newHandle(connect(engine, site), id)
 	h.job = job.Status{ID: h.id, Engine: site.Engine.String()}
 	h.start(ctx)
+	var err error
 	select {
 	case <-h.known:
 		return h, nil

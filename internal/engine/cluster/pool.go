@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gostream/gostream/internal/engine/mailbox"
 	"github.com/gostream/gostream/internal/engine/wire"
 	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/schedule"
@@ -42,7 +43,7 @@ type member struct {
 	schedule.Worker
 	stage    memberStage
 	conn     *wire.Conn // nil until it connects
-	orders   *Mailbox[wire.Order]
+	orders   *mailbox.Box[wire.Order]
 	deadline *time.Timer // ends it if what is awaited does not happen
 }
 
@@ -51,7 +52,7 @@ type pool struct {
 	allocation Allocation
 	log        *job.Log
 	cancelJob  context.CancelCauseFunc
-	events     *Mailbox[schedule.Event]
+	events     *mailbox.Box[schedule.Event]
 	stop       func() // ends the goroutines and waits for them
 
 	mu           sync.Mutex
@@ -66,7 +67,7 @@ type pool struct {
 func newPool(allocation Allocation, log *job.Log, cancelJob context.CancelCauseFunc) *pool {
 	ctx, cancel := context.WithCancel(context.Background())
 	p := &pool{
-		allocation: allocation, log: log, cancelJob: cancelJob, events: NewMailbox[schedule.Event](),
+		allocation: allocation, log: log, cancelJob: cancelJob, events: mailbox.New[schedule.Event](),
 		members: map[string]*member{}, failedStarts: map[string]int{},
 	}
 	p.left = sync.NewCond(&p.mu)
@@ -167,7 +168,7 @@ func (p *pool) hear(e WorkerEvent) {
 			p.allocation.Stop(e.Worker.ID)
 			return
 		}
-		m := &member{Worker: e.Worker, orders: NewMailbox[wire.Order]()}
+		m := &member{Worker: e.Worker, orders: mailbox.New[wire.Order]()}
 		p.members[m.ID] = m
 		p.endAfter(m, connectLimit, "it never connected")
 	}

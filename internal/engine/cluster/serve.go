@@ -17,7 +17,6 @@ import (
 	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/fsys/mount"
 	"github.com/gostream/gostream/internal/job"
-	"github.com/gostream/gostream/internal/plan"
 	"github.com/gostream/gostream/internal/schedule"
 )
 
@@ -29,7 +28,7 @@ const (
 )
 
 // load reads a job file on a node.
-func load(ctx context.Context, jobFile string, engineOf func(plan.Engine) Engine) (*stagedJob, Engine, Node, error) {
+func load(ctx context.Context, jobFile string, engines Engines) (*stagedJob, Engine, Node, error) {
 	name, err := filepath.Abs(jobFile)
 	if err != nil {
 		return nil, nil, Node{}, err
@@ -38,17 +37,17 @@ func load(ctx context.Context, jobFile string, engineOf func(plan.Engine) Engine
 	if err != nil {
 		return nil, nil, Node{}, err
 	}
-	engine := engineOf(staged.Job.Engine)
+	engine := engines[staged.Job.Engine]
 	node, err := engine.Node(ctx)
 	return staged, engine, node, err
 }
 
 // Work is the process that WorkerArgs starts. args follow the word "worker". End ctx on SIGTERM.
-func Work(ctx context.Context, args []string, engineOf func(plan.Engine) Engine, log io.Writer) error {
+func Work(ctx context.Context, args []string, engines Engines, log io.Writer) error {
 	if len(args) != 3 {
 		return errors.New("usage: worker JOBFILE ADDRESS ID; a cluster job starts this itself")
 	}
-	staged, _, node, err := load(ctx, args[0], engineOf)
+	staged, _, node, err := load(ctx, args[0], engines)
 	if err != nil {
 		return err
 	}
@@ -62,7 +61,7 @@ func Work(ctx context.Context, args []string, engineOf func(plan.Engine) Engine,
 }
 
 // Coordinate is the process that CoordinatorArgs starts, as Work is a worker's. It returns nil if the job succeeded.
-func Coordinate(ctx context.Context, args []string, engineOf func(plan.Engine) Engine) error {
+func Coordinate(ctx context.Context, args []string, engines Engines) error {
 	if len(args) != 1 {
 		return errors.New("usage: coordinator JOBFILE; a cluster job starts this itself")
 	}
@@ -70,7 +69,7 @@ func Coordinate(ctx context.Context, args []string, engineOf func(plan.Engine) E
 		_, err := fmt.Print(stagingHeader())
 		return err
 	}
-	staged, engine, node, err := load(ctx, args[0], engineOf)
+	staged, engine, node, err := load(ctx, args[0], engines)
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/fsys/mount"
 	"github.com/gostream/gostream/internal/job"
+	"github.com/gostream/gostream/internal/plan"
 )
 
 const (
@@ -26,8 +27,13 @@ const (
 	logTail    = 2 << 10
 )
 
-// Only names that we could have made are ever tidied away, in case a home is also put to other uses.
-var jobIDPattern, digestPattern = regexp.MustCompile(`^job_\d+_\d+$`), regexp.MustCompile(`^[0-9a-f]{64}$`)
+// isJobID and digestPattern match the names that we could have made. Nothing else is tidied away, in case a home is also put to other uses.
+func isJobID(name string) bool {
+	id, ok := job.ParseID(name)
+	return ok && id.String() == name
+}
+
+var digestPattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
 
 // session is a client's connection to one cluster.
 type session struct {
@@ -36,26 +42,15 @@ type session struct {
 	home   home
 }
 
-func connect(ctx context.Context, engine Engine, site Site) (*session, error) {
-	client, err := engine.Connect(ctx, site)
-	if err != nil {
-		return nil, err
-	}
-	dir, err := site.Files.Qualify(client.Home())
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("the staging folder: %w", err), client.Close())
-	}
-	return &session{client: client, files: mount.New(site.Files), home: home(dir)}, nil
+func connect(engine Engine, site plan.Site) *session {
+	return &session{client: engine.Connect(site), files: mount.New(site.Files), home: home(site.Home)}
 }
 
 func (s *session) close() error { return errors.Join(s.client.Close(), s.files.Close()) }
 
 // List returns what a cluster knows of gostream's jobs.
-func List(ctx context.Context, engine Engine, site Site) ([]job.Status, error) {
-	s, err := connect(ctx, engine, site)
-	if err != nil {
-		return nil, err
-	}
+func List(ctx context.Context, engine Engine, site plan.Site) ([]job.Status, error) {
+	s := connect(engine, site)
 	defer s.close()
 	jobs, err := s.client.List(ctx)
 	for i := range jobs {
@@ -129,7 +124,7 @@ func removeStaging(ctx context.Context, staged *stagedJob) error {
 func (s *session) tidy(ctx context.Context) {
 	histories, _ := s.files.List(ctx, s.home.histories())
 	for _, h := range histories {
-		if jobIDPattern.MatchString(h.Path.Base()) && time.Since(h.ModTime) > historyLifetime {
+		if isJobID(h.Path.Base()) && time.Since(h.ModTime) > historyLifetime {
 			s.files.Remove(ctx, h.Path)
 		}
 	}
@@ -137,7 +132,7 @@ func (s *session) tidy(ctx context.Context) {
 	var binaries []fsys.Path
 	allKnown := true // which binaries are in use
 	for _, folder := range folders {
-		if !jobIDPattern.MatchString(folder.Path.Base()) {
+		if !isJobID(folder.Path.Base()) {
 			continue
 		}
 		staged, err := readGob[stagedJob](ctx, s.files, folder.Path.Join(jobName))

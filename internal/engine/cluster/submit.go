@@ -8,7 +8,6 @@ import (
 	"io"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/gostream/gostream/internal/commit"
 	"github.com/gostream/gostream/internal/engine/wire"
@@ -19,20 +18,20 @@ import (
 	"github.com/gostream/gostream/internal/schedule"
 )
 
-const (
-	stagingProperty = "gostream.staging.dir"
-	silenceProperty = "gostream.cluster.heartbeat.timeout.ms"
-	defaultSilence  = time.Minute
-	minSilence      = 4 * wire.Heartbeat
-)
+// Check refuses a job whose binary or whose request to the cluster Submit would refuse.
+func Check(ctx context.Context, engine Engine, planned *plan.Job) error {
+	s := connect(engine, planned.Site())
+	defer s.close()
+	if _, err := findBinary(ctx, s.files, planned.Cluster.Binary); err != nil {
+		return err
+	}
+	return s.client.Check(ctx, planned)
+}
 
 // Submit stages a job, claims its output and hands it to the cluster. It sets job.ID.
 // The job outlives ctx and the handle, but only this handle copies its output to stdout.
 func Submit(ctx context.Context, engine Engine, job *plan.Job, stdin io.Reader, stdout io.Writer) (*Handle, error) {
-	site, err := connect(ctx, engine, Site{Engine: job.Engine, Files: job.Files, User: job.User, Properties: job.Properties})
-	if err != nil {
-		return nil, err
-	}
+	site := connect(engine, job.Site())
 	h := newHandle(site, "")
 	staged, err := site.submit(ctx, job, stdin, h)
 	if err != nil {
@@ -47,27 +46,19 @@ func Submit(ctx context.Context, engine Engine, job *plan.Job, stdin io.Reader, 
 }
 
 func (s *session) submit(ctx context.Context, job *plan.Job, stdin io.Reader, h *Handle) (_ *stagedJob, err error) {
-	silence, err := silenceLimit(job.Properties[silenceProperty])
-	if err != nil {
-		return nil, err
-	}
 	if job.ID, err = s.client.NewJobID(ctx); err != nil {
 		return nil, err
 	}
-	binary, err := findBinary(ctx, s.files, job)
+	binary, err := findBinary(ctx, s.files, job.Cluster.Binary)
 	if err != nil {
 		return nil, err
 	}
 	remote := *job
 	staged := &stagedJob{
-		Job: &remote, Key: wire.NewKey(silence),
+		Job: &remote, Key: wire.NewKey(job.Cluster.Silence),
 		Home: s.home, Data: s.home.control(job.ID), Stdout: job.Commit.Stdout,
 	}
-	if dir := job.Properties[stagingProperty]; dir != "" {
-		root, err := job.Files.Qualify(dir)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", stagingProperty, err)
-		}
+	if root := job.Cluster.Staging; !root.IsZero() {
 		staged.Data = root.Join(job.ID)
 	}
 	s.tidy(ctx)
@@ -97,7 +88,7 @@ func (s *session) submit(ctx context.Context, job *plan.Job, stdin io.Reader, h 
 	}
 	if staged.Data != staged.control() {
 		if err := s.makeDataFolder(ctx, staged.Data); err != nil {
-			return nil, fmt.Errorf("%s: %w", stagingProperty, err)
+			return nil, fmt.Errorf("%s: %w", plan.StagingProperty, err)
 		}
 	}
 	if err := s.stageInput(ctx, staged, stdin); err != nil {
@@ -144,17 +135,6 @@ func (s *session) checkReadable(ctx context.Context, p fsys.Path) error {
 		return nil
 	}
 	return err
-}
-
-func silenceLimit(setting string) (time.Duration, error) {
-	if setting == "" {
-		return defaultSilence, nil
-	}
-	ms, err := strconv.ParseInt(setting, 10, 32)
-	if limit := time.Duration(ms) * time.Millisecond; err == nil && limit >= minSilence {
-		return limit, nil
-	}
-	return 0, fmt.Errorf("%s is %q, but must be a number from %d up", silenceProperty, setting, minSilence.Milliseconds())
 }
 
 func (s *stagedJob) launch(files fsys.FS) Launch {

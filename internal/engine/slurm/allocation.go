@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gostream/gostream/internal/engine/cluster"
+	"github.com/gostream/gostream/internal/engine/mailbox"
 	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/schedule"
 )
@@ -37,7 +38,7 @@ type seat struct {
 type allocation struct {
 	launch cluster.Launch
 	id     string
-	events *cluster.Mailbox[cluster.WorkerEvent]
+	events *mailbox.Box[cluster.WorkerEvent]
 
 	ctx        context.Context
 	cancel     context.CancelFunc
@@ -58,7 +59,7 @@ func (Engine) Join(ctx context.Context, launch cluster.Launch) (cluster.Allocati
 	if err != nil {
 		return nil, err
 	}
-	a := &allocation{launch: launch, id: os.Getenv("SLURM_JOB_ID"), events: cluster.NewMailbox[cluster.WorkerEvent]()}
+	a := &allocation{launch: launch, id: os.Getenv("SLURM_JOB_ID"), events: mailbox.New[cluster.WorkerEvent]()}
 	for i, n := range nodes {
 		a.seats = append(a.seats, &seat{node: n, cpus: cpus[i]})
 	}
@@ -106,7 +107,7 @@ func (a *allocation) fillSeats() {
 		s.starts++
 		w := schedule.Worker{
 			ID: fmt.Sprintf("%s-%d", s.name, s.starts), Node: s.name, Host: s.host, Maps: true, Reduces: true,
-			Slots: max(s.cpus/cpusPerTask(a.launch.Job), 1), MemoryBytes: grantedMemory(s.cpus),
+			Slots: max(s.cpus/a.launch.Job.Cluster.Slurm.CPUsPerTask, 1), MemoryBytes: grantedMemory(s.cpus),
 		}
 		a.demand.Slots -= w.Slots
 		var ctx context.Context

@@ -4,20 +4,16 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/gostream/gostream/internal/conf/backoff"
 	"github.com/gostream/gostream/internal/engine/cluster"
-	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/job"
+	"github.com/gostream/gostream/internal/plan"
 )
-
-// DirProperty names the folder that the client and all nodes share.
-const DirProperty = "gostream.slurm.dir"
 
 // tagPrefix and a job's id make the comment of its batch job, or the name of its step.
 const tagPrefix = "gostream:"
@@ -28,28 +24,12 @@ const (
 	stepFormat = "%j|%i|RUNNING||%P|%u|%S|%S||"
 )
 
-type client struct{ home fsys.Path }
+type client struct{}
 
 // Connect asks nothing of Slurm.
-func (Engine) Connect(_ context.Context, site cluster.Site) (cluster.Client, error) {
-	dir := site.Properties[DirProperty]
-	if dir == "" {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return nil, fmt.Errorf("%w: set %s to a folder that the nodes share", err, DirProperty)
-		}
-		dir = filepath.Join(home, ".gostream")
-	}
-	home, err := site.Files.OnLocalDisk().Qualify(dir)
-	if err != nil || !home.IsLocal() {
-		return nil, fmt.Errorf("%s is %s, but must be a mounted folder, as the nodes run gostream from it; "+
-			"gostream.staging.dir may be on HDFS or S3", DirProperty, dir)
-	}
-	return client{home}, nil
-}
+func (Engine) Connect(plan.Site) cluster.Client { return client{} }
 
-func (c client) Home() string { return c.home.String() }
-func (client) Close() error   { return nil }
+func (client) Close() error { return nil }
 
 func (client) NewJobID(context.Context) (string, error) { return job.NewID(), nil }
 
@@ -77,7 +57,7 @@ func (client) List(ctx context.Context) ([]job.Status, error) {
 
 // Kill repeats scancel until the job has ended, as its exit status says nothing.
 func (c client) Kill(ctx context.Context, jobID string) error {
-	for pause := 50 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
+	for range backoff.Tries(ctx, 50*time.Millisecond, 2*time.Second) {
 		status, err := c.Report(ctx, jobID)
 		if err != nil || status.State.Ended() {
 			return err
@@ -85,8 +65,8 @@ func (c client) Kill(ctx context.Context, jobID string) error {
 		if _, err := output(command(ctx, "scancel", "--quiet", status.ClusterID)); err != nil {
 			return err
 		}
-		time.Sleep(pause)
 	}
+	return context.Cause(ctx)
 }
 
 func listJobs(ctx context.Context) ([]job.Status, error) {
@@ -126,7 +106,7 @@ func parseListing(text string) []job.Status {
 			status.Finished = parseTime(f[8])
 			status.Error = fmt.Sprintf("Slurm's job %s is %s (%s)", status.ClusterID, f[2], cmp.Or(reason, "no reason given"))
 			if reason == "JobLaunchFailure" { // Slurm's word for any script that did not exit by itself
-				status.Error += ": it was killed, or its first node went down or cannot write to " + DirProperty
+				status.Error += ": it was killed, or its first node went down or cannot write to " + plan.SlurmDirProperty
 			}
 		}
 		if status.State == job.Succeeded {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/gostream/gostream/internal/job"
-	"github.com/gostream/gostream/internal/plan"
 )
 
 const (
@@ -51,35 +50,8 @@ func TestNodesAndTheirCPUs(t *testing.T) {
 	}
 }
 
-func TestPropertiesBecomeOptions(t *testing.T) {
-	for want, planned := range map[string]plan.Job{
-		"--nodes=1|--ntasks-per-node=1|--cpus-per-task=1": {Properties: map[string]string{"mapreduce.job.queuename": "default"}},
-		"--job-name=a b|--nodes=1|--ntasks-per-node=1|--cpus-per-task=2|--mem-per-cpu=1500|--partition=fast": {
-			Name: "a b", Map: plan.Phase{VCores: 2}, Reduce: plan.Phase{MemoryMB: 3000},
-			Properties: map[string]string{"mapreduce.job.queuename": "fast"},
-		},
-		"--nodes=3|--ntasks-per-node=1|--cpus-per-task=8|--mem=900|--partition=p|--account=lab|--time=1:00|--constraint=a b|-q|low": {
-			Map: plan.Phase{MemoryMB: 100},
-			Properties: map[string]string{
-				"mapreduce.job.queuename": "fast", "gostream.slurm.partition": "p", "gostream.slurm.nodes": "3",
-				"gostream.slurm.cpus": "8", "gostream.slurm.memory.mb": "900", "gostream.slurm.account": "lab",
-				"gostream.slurm.time": "1:00", "gostream.slurm.args": "--constraint='a b'\n -q \"low\"",
-			},
-		},
-	} {
-		if got, err := batchOptions(&planned); err != nil || strings.Join(got, "|") != want {
-			t.Errorf("got %q, %v\nwant %s", got, err, want)
-		}
-	}
-	for _, text := range []string{"--qos='low", "exclusive"} {
-		if _, err := splitOptions(text); err == nil || !strings.Contains(err.Error(), "gostream.slurm.args") {
-			t.Errorf("%q gave %v", text, err)
-		}
-	}
-}
-
 func FuzzSlurmText(f *testing.F) {
-	for _, seed := range []string{listing, nodeListing, "72(x2),36", `--a='b c' -d "e"`} {
+	for _, seed := range []string{listing, nodeListing, "72(x2),36"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -91,9 +63,6 @@ func FuzzSlurmText(f *testing.F) {
 		}
 		if cpus, err := parseCPUs(text, 3); err == nil && (len(cpus) != 3 || slices.Min(cpus) < 1) {
 			t.Errorf("%v", cpus)
-		}
-		if words, _ := splitOptions(text); slices.Contains(words, "") {
-			t.Errorf("%q", words)
 		}
 	})
 }

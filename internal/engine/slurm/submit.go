@@ -1,11 +1,11 @@
 package slurm
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -19,6 +19,15 @@ import (
 // batchScript gets the coordinator's command as its arguments, so no path is ever read as shell text.
 const batchScript = "#!/bin/sh\nexec \"$@\"\n"
 
+// Check has sbatch judge the job's options, unless the job would run in the caller's allocation.
+func (client) Check(ctx context.Context, planned *plan.Job) error {
+	if os.Getenv("SLURM_JOB_ID") != "" {
+		return nil
+	}
+	_, err := output(command(ctx, "sbatch", append(slices.Clip(planned.Cluster.Slurm.Options), "--test-only", "--wrap=true")...))
+	return err
+}
+
 // Submit starts the coordinator as a batch job, or as a step of the allocation that the caller is in.
 func (c client) Submit(ctx context.Context, launch cluster.Launch) error {
 	folder := launch.JobFile.Dir()
@@ -30,15 +39,11 @@ func (c client) Submit(ctx context.Context, launch cluster.Launch) error {
 	if err := fsys.WriteFile(ctx, launch.Files, script, []byte(batchScript)); err != nil {
 		return err
 	}
-	args, err := batchOptions(launch.Job)
-	if err != nil {
-		return err
-	}
 	// These come last, as the engine relies on them. With --no-kill the job outlives a node.
 	log := literalPattern(folder.Join(cluster.LogName).Path)
-	args = append(args, "--parsable", "--no-kill", "--no-requeue", "--comment="+tagPrefix+launch.Job.ID,
+	args := append(slices.Clip(launch.Job.Cluster.Slurm.Options), "--parsable", "--no-kill", "--no-requeue", "--comment="+tagPrefix+launch.Job.ID,
 		"--chdir="+folder.Path, "--output="+log, "--error="+log, script.Path)
-	_, err = output(command(ctx, "sbatch", append(args, coordinator...)...))
+	_, err := output(command(ctx, "sbatch", append(args, coordinator...)...))
 	return err
 }
 
@@ -49,66 +54,6 @@ func literalPattern(name string) string {
 	}
 	return strings.ReplaceAll(name, "%", "%%")
 }
-
-// batchOptions turns a job's properties into options of sbatch, which checks their values.
-func batchOptions(job *plan.Job) ([]string, error) {
-	setting := func(name string) string { return job.Properties["gostream.slurm."+name] }
-	queue := job.Properties["mapreduce.job.queuename"]
-	if queue == "default" { // Hadoop's word for no choice
-		queue = ""
-	}
-	cpus := cpusPerTask(job)
-	var memoryPerCPU string
-	if mb := max(job.Map.MemoryMB, job.Reduce.MemoryMB); mb > 0 && setting("memory.mb") == "" {
-		memoryPerCPU = strconv.Itoa((mb + cpus - 1) / cpus)
-	}
-	var options []string
-	for _, option := range [][2]string{
-		{"job-name", job.Redact(job.Name)},
-		{"nodes", cmp.Or(setting("nodes"), "1")},
-		{"ntasks-per-node", "1"},
-		{"cpus-per-task", cmp.Or(setting("cpus"), strconv.Itoa(cpus))},
-		{"mem", setting("memory.mb")},
-		{"mem-per-cpu", memoryPerCPU},
-		{"partition", cmp.Or(setting("partition"), queue)},
-		{"account", setting("account")},
-		{"time", setting("time")},
-	} {
-		if option[1] != "" {
-			options = append(options, "--"+option[0]+"="+option[1])
-		}
-	}
-	extra, err := splitOptions(setting("args"))
-	return append(options, extra...), err
-}
-
-// splitOptions cuts text at white space outside quotes, and drops the quotes as a shell does.
-func splitOptions(text string) ([]string, error) {
-	var words []string
-	var word []byte
-	var quote byte
-	for _, c := range []byte(text + " ") {
-		switch {
-		case quote != 0 && c == quote:
-			quote = 0
-		case quote == 0 && (c == '\'' || c == '"'):
-			quote = c
-		case quote != 0 || c > ' ':
-			word = append(word, c)
-		case len(word) > 0:
-			words, word = append(words, string(word)), nil
-		}
-	}
-	if quote != 0 {
-		return nil, fmt.Errorf("gostream.slurm.args has an unclosed %c", quote)
-	}
-	if len(words) > 0 && words[0][0] != '-' {
-		return nil, fmt.Errorf("gostream.slurm.args must hold options of sbatch, but starts with %q", words[0])
-	}
-	return words, nil
-}
-
-func cpusPerTask(job *plan.Job) int { return max(job.Map.VCores, job.Reduce.VCores, 1) }
 
 // startStep runs the coordinator in a session of its own, so that it outlives the client, and waits until Slurm lists it.
 func (c client) startStep(ctx context.Context, jobID string, folder fsys.Path, coordinator []string) error {

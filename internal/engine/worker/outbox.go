@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gostream/gostream/internal/engine/mailbox"
 	"github.com/gostream/gostream/internal/engine/wire"
 	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/schedule"
@@ -19,11 +20,10 @@ const (
 
 // outbox is a Listener that gathers a remote worker's next report.
 type outbox struct {
-	log    io.Writer
-	urgent chan struct{}
+	log     io.Writer
+	changes *mailbox.Box[func(*wire.Report)]
 
 	mu        sync.Mutex
-	report    wire.Report
 	forwarded map[job.AttemptID]volume
 }
 
@@ -32,19 +32,11 @@ type volume struct{ lines, bytes int }
 func (v volume) allowed() bool { return v.lines <= forwardedLines && v.bytes <= forwardedBytes }
 
 func newOutbox(log io.Writer) *outbox {
-	return &outbox{log: log, urgent: make(chan struct{}, 1), forwarded: map[job.AttemptID]volume{}}
+	return &outbox{log: log, changes: mailbox.New[func(*wire.Report)](), forwarded: map[job.AttemptID]volume{}}
 }
 
-// add changes the report, and has it sent without waiting for the heartbeat.
-func (o *outbox) add(change func(*wire.Report)) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	change(&o.report)
-	select {
-	case o.urgent <- struct{}{}:
-	default:
-	}
-}
+// add changes the next report, and has it sent without waiting for the heartbeat.
+func (o *outbox) add(change func(*wire.Report)) { o.changes.Put(change) }
 
 func (o *outbox) Stderr(id job.AttemptID, line []byte) {
 	o.log.Write(append(slices.Clip(line), '\n'))
@@ -59,21 +51,21 @@ func (o *outbox) Stderr(id job.AttemptID, line []byte) {
 	if !o.forwarded[id].allowed() {
 		e.Kind, e.Text = job.Warning, id.String()+" writes much to standard error; the rest is not passed on"
 	}
-	o.report.Events = append(o.report.Events, e)
+	o.changes.PutForLater(func(report *wire.Report) { report.Events = append(report.Events, e) })
 }
 
 func (o *outbox) Progressed(e schedule.Progressed) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	others := slices.DeleteFunc(o.report.Progress, func(old schedule.Progressed) bool { return old.ID == e.ID })
-	o.report.Progress = append(others, e)
+	o.changes.PutForLater(func(report *wire.Report) {
+		others := slices.DeleteFunc(report.Progress, func(old schedule.Progressed) bool { return old.ID == e.ID })
+		report.Progress = append(others, e)
+	})
 }
 
 func (o *outbox) Ended(e schedule.Ended) {
-	o.add(func(report *wire.Report) {
-		report.Ended = append(report.Ended, e)
-		delete(o.forwarded, e.ID)
-	})
+	o.add(func(report *wire.Report) { report.Ended = append(report.Ended, e) })
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	delete(o.forwarded, e.ID)
 }
 
 // sendUntilStopped sends reports from a goroutine. Stop sends the last one and waits.
@@ -84,14 +76,14 @@ func (o *outbox) sendUntilStopped(conn *wire.Conn) (stop func()) {
 		for heartbeat, last := time.Tick(wire.Heartbeat), false; !last; {
 			select {
 			case <-heartbeat:
-			case <-o.urgent:
+			case <-o.changes.Ready():
 			case <-stopped:
 				last = true
 			}
-			o.mu.Lock()
-			report := o.report
-			o.report = wire.Report{}
-			o.mu.Unlock()
+			var report wire.Report
+			for _, change := range o.changes.Take() {
+				change(&report)
+			}
 			if conn.Send(report) != nil {
 				conn.Close() // which the reader of orders notices
 				return

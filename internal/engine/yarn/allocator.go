@@ -1,6 +1,7 @@
 package yarn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"github.com/gostream/gostream/internal/engine/cluster"
 	"github.com/gostream/gostream/internal/hadooprpc"
 	"github.com/gostream/gostream/internal/job"
+	"github.com/gostream/gostream/internal/plan"
 	"github.com/gostream/gostream/internal/schedule"
 )
 
@@ -24,16 +26,15 @@ const (
 type container struct {
 	id       hadooprpc.Message
 	worker   schedule.Worker
-	size     size
+	size     plan.Container
 	released bool
 }
 
 // allocator is the master's heartbeat loop. Only its own goroutine touches its fields.
 type allocator struct {
 	*master
-	settings  settings
+	settings  plan.YARNSettings
 	launch    cluster.Launch
-	sizes     []size // by ids.Kind
 	resources hadooprpc.Message
 
 	asks         asks
@@ -50,9 +51,9 @@ type allocator struct {
 	failedStarts chan cluster.WorkerEvent
 }
 
-func newAllocator(m *master, s settings, launch cluster.Launch, resources hadooprpc.Message) *allocator {
+func newAllocator(m *master, launch cluster.Launch, resources hadooprpc.Message) *allocator {
 	return &allocator{
-		master: m, settings: s, launch: launch, sizes: workerSizes(launch.Job), resources: resources,
+		master: m, settings: launch.Job.Cluster.YARN, launch: launch, resources: resources,
 		containers: map[string]*container{}, nodeTokens: map[string]hadooprpc.Token{},
 		startSlots: make(chan struct{}, parallelStarts), failedStarts: make(chan cluster.WorkerEvent),
 	}
@@ -78,22 +79,20 @@ func (a *allocator) run(ctx context.Context) {
 
 // wait passes the time until the next heartbeat, which comes early if there is something to send.
 func (a *allocator) wait(ctx context.Context) (goOn bool) {
-	interval := a.settings.heartbeat
+	interval := a.settings.Heartbeat
 	if a.asks.demand.Slots > 0 {
 		interval = min(interval, time.Since(a.lastChange)/10)
 	}
 	due := time.After(max(interval, quickestHeartbeat))
-	if pause(ctx, quickestHeartbeat) != nil {
-		return false
-	}
+	time.Sleep(quickestHeartbeat)
 	for !a.asks.drifted && len(a.releases) == 0 {
 		select {
 		case <-ctx.Done():
 			return false
 		case <-due:
 			return true
-		case <-a.inbox.wake:
-			if a.readInbox() {
+		case <-a.wishes.Ready():
+			if a.readWishes() {
 				return true
 			}
 		case failure := <-a.failedStarts:
@@ -102,14 +101,16 @@ func (a *allocator) wait(ctx context.Context) (goOn bool) {
 			}
 		}
 	}
-	return true
+	return ctx.Err() == nil
 }
 
-// readInbox takes in the coordinator's wishes, and reports whether it wants more workers than before.
-func (a *allocator) readInbox() (urgent bool) {
-	demand, stopped := a.inbox.take()
-	for _, id := range stopped {
-		a.release(id)
+// readWishes takes in the coordinator's wishes, and reports whether it wants more workers than before.
+func (a *allocator) readWishes() (urgent bool) {
+	var demand *schedule.Demand
+	for _, w := range a.wishes.Take() {
+		if demand = cmp.Or(w.demand, demand); w.demand == nil {
+			a.release(w.stop)
+		}
 	}
 	if demand == nil {
 		return false
@@ -141,7 +142,7 @@ func (a *allocator) report(ctx context.Context, event cluster.WorkerEvent) {
 }
 
 func (a *allocator) heartbeat(ctx context.Context) error {
-	a.readInbox()
+	a.readWishes()
 	if a.asks.needsNodes() && time.Since(a.nodesListed) > nodeListLife {
 		a.listNodes(ctx)
 	}
@@ -159,29 +160,29 @@ func (a *allocator) heartbeat(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	a.responseID = response.Int(2)
-	if renewed := response.Message(12); len(renewed.Raw()) > 0 {
+	a.responseID = response.Int(allocatedResponseID)
+	if renewed := response.Message(allocatedMasterToken); len(renewed.Raw()) > 0 {
 		a.scheduler.SetToken(hadooprpc.ParseToken(renewed))
 	}
-	if nodes := int(response.Int(7)); nodes != a.clusterNodes {
+	if nodes := int(response.Int(allocatedNodeCount)); nodes != a.clusterNodes {
 		a.clusterNodes = nodes
 		a.report(ctx, cluster.WorkerEvent{Kind: cluster.ClusterSized, Nodes: nodes})
 	}
-	for _, t := range response.Messages(9) {
-		a.nodeTokens[nodeAddress(t.Message(1))] = hadooprpc.ParseToken(t.Message(2))
+	for _, t := range response.Messages(allocatedNodeTokens) {
+		a.nodeTokens[nodeAddress(t.Message(nodeTokenNode))] = hadooprpc.ParseToken(t.Message(nodeTokenToken))
 	}
-	for _, granted := range response.Messages(3) {
+	for _, granted := range response.Messages(allocatedContainers) {
 		a.accept(ctx, granted)
 	}
-	for _, ended := range response.Messages(4) {
-		name := containerName(ended.Message(1))
+	for _, ended := range response.Messages(allocatedEnded) {
+		name := containerName(ended.Message(endedID))
 		if c := a.containers[name]; c != nil && !c.released {
-			reason, blameless := explainExit(ended.IntOr(4, exitUnset), ended.Text(3), c.size.mbProperty)
+			reason, blameless := explainExit(ended.IntOr(endedExitStatus, exitUnset), ended.Text(endedDiagnostics), c.size.MBProperty)
 			a.report(ctx, cluster.WorkerEvent{Kind: cluster.WorkerEnded, Worker: c.worker, Reason: reason, Blameless: blameless})
 		}
 		delete(a.containers, name)
 	}
-	if len(response.Messages(6)) > 0 { // Nodes have come or gone.
+	if len(response.Messages(allocatedUpdatedNodes)) > 0 { // Nodes have come or gone.
 		a.nodesListed = time.Time{}
 	}
 	return response.Err()
@@ -189,13 +190,14 @@ func (a *allocator) heartbeat(ctx context.Context) error {
 
 // request returns the next AllocateRequestProto.
 func (a *allocator) request() hadooprpc.Message {
-	request := hadooprpc.Message{}.Bytes(3, a.asks.changedBlacklist()).Int(4, a.responseID).Float(5, float32(a.asks.demand.Progress))
+	request := hadooprpc.Message{}.Bytes(allocateBlacklist, a.asks.changedBlacklist()).
+		Int(allocateResponseID, a.responseID).Float(allocateProgress, float32(a.asks.demand.Progress))
 	for r, count := range a.asks.changedRows() {
-		request = request.Bytes(1, hadooprpc.Message{}.Bytes(1, hadooprpc.Message{}.Int(1, priorityOf(r.kind))).
-			Text(2, r.place).Bytes(3, a.sizes[r.kind].message()).Int(4, int64(count)))
+		request = request.Bytes(allocateAsk, hadooprpc.Message{}.Bytes(askPriority, hadooprpc.Message{}.Int(onlyField, priorityOf(r.kind))).
+			Text(askPlace, r.place).Bytes(askResource, resourceOf(a.settings.Workers[r.kind])).Int(askCount, int64(count)))
 	}
 	for _, id := range a.releases {
-		request = request.Bytes(2, id)
+		request = request.Bytes(allocateRelease, id)
 	}
 	a.releases = nil
 	return request
@@ -203,45 +205,44 @@ func (a *allocator) request() hadooprpc.Message {
 
 // listNodes learns each node's rack. If that fails, the job goes on with the last list, and at worst without locality.
 func (a *allocator) listNodes(ctx context.Context) {
-	const running = 2
 	a.nodesListed = time.Now()
-	manager := hadooprpc.NewClient(hadooprpc.Config{Addresses: a.settings.managers, Protocol: clientProtocol, User: a.launch.Job.User})
+	manager := hadooprpc.NewClient(hadooprpc.Config{Addresses: a.settings.Managers.Addresses, Protocol: clientProtocol, User: a.launch.Job.User})
 	defer manager.Close()
-	response, err := manager.Call(ctx, "getClusterNodes", hadooprpc.Message{}.Int(1, running))
+	response, err := manager.Call(ctx, "getClusterNodes", hadooprpc.Message{}.Int(onlyField, nodeRunning))
 	if err != nil {
 		return
 	}
 	a.asks.nodes = nil
-	for _, n := range response.Messages(1) {
-		a.asks.nodes = append(a.asks.nodes, node{nodeAddress(n.Message(1)), n.Message(1).Text(1), n.Text(3)})
+	for _, n := range response.Messages(onlyField) {
+		a.asks.nodes = append(a.asks.nodes, node{nodeAddress(n.Message(nodeReportID)), n.Message(nodeReportID).Text(nodeIDHost), n.Text(nodeReportRack)})
 	}
 }
 
 // accept starts a worker in a ContainerProto, or gives it back if it is no longer wanted.
 func (a *allocator) accept(ctx context.Context, granted hadooprpc.Fields) {
 	a.lastChange = time.Now()
-	name, place, mb := containerName(granted.Message(1)), granted.Message(2), granted.Message(4).Int(1)
-	c := &container{id: granted.Bytes(1)}
+	name, place, mb := containerName(granted.Message(containerID)), granted.Message(containerNode), granted.Message(containerResource).Int(resourceMB)
+	c := &container{id: granted.Bytes(containerID)}
 	a.containers[name] = c
-	if !a.asks.claim(granted.Message(5).Int(1), place.Text(1)) {
+	if !a.asks.claim(granted.Message(containerPriority).Int(onlyField), place.Text(nodeIDHost)) {
 		a.release(name)
 		return
 	}
-	c.size = a.sizes[a.asks.demand.Kind]
+	c.size = a.settings.Workers[a.asks.demand.Kind]
 	// A scheduler that counts only memory grants one core whatever was asked.
 	fits := func(kind job.TaskKind) bool {
-		return int(kind) < len(a.sizes) && a.sizes[kind].mb <= mb && a.sizes[kind].cores <= c.size.cores
+		return int(kind) < len(a.settings.Workers) && a.settings.Workers[kind].MB <= mb && a.settings.Workers[kind].Cores <= c.size.Cores
 	}
 	worker := schedule.Worker{
-		ID: name, Node: nodeAddress(place), Host: place.Text(1),
+		ID: name, Node: nodeAddress(place), Host: place.Text(nodeIDHost),
 		Slots: 1, MemoryBytes: mb << 20, Maps: fits(job.Map), Reduces: fits(job.Reduce),
 	}
 	c.worker = worker
 	a.report(ctx, cluster.WorkerEvent{Kind: cluster.WorkerStarted, Worker: worker})
 
 	token := a.nodeTokens[worker.Node]
-	start := hadooprpc.Message{}.Bytes(2, granted.Bytes(6)).
-		Bytes(1, launchContext(a.resources, cluster.WorkerArgs(jobFileName, a.launch.Address, name)))
+	start := hadooprpc.Message{}.Bytes(startToken, granted.Bytes(containerToken)).
+		Bytes(startLaunch, launchContext(a.resources, cluster.WorkerArgs(jobFileName, a.launch.Address, name)))
 	a.starts.Go(func() {
 		a.startSlots <- struct{}{}
 		err := startContainer(ctx, worker.Node, token, start)
@@ -261,12 +262,12 @@ func (a *allocator) accept(ctx context.Context, granted hadooprpc.Fields) {
 func startContainer(ctx context.Context, address string, token hadooprpc.Token, start hadooprpc.Message) error {
 	node := hadooprpc.NewClient(hadooprpc.Config{Addresses: []string{address}, Protocol: containerProtocol, Token: &token})
 	defer node.Close()
-	response, err := node.Call(ctx, "startContainers", hadooprpc.Message{}.Bytes(1, start))
+	response, err := node.Call(ctx, "startContainers", hadooprpc.Message{}.Bytes(onlyField, start))
 	if err != nil {
 		return err
 	}
-	if refusals := response.Messages(3); len(refusals) > 0 {
-		return fmt.Errorf("%s refused the container: %s", address, essence(refusals[0].Message(2).Text(1)))
+	if refusals := response.Messages(startedRefusals); len(refusals) > 0 {
+		return fmt.Errorf("%s refused the container: %s", address, essence(refusals[0].Message(refusalException).Text(exceptionMessage)))
 	}
 	return response.Err()
 }

@@ -125,12 +125,12 @@ func (a *asks) changedBlacklist() (changes hadooprpc.Message) {
 	shunned := a.shunnedHosts()
 	for _, host := range shunned {
 		if !slices.Contains(a.blacklisted, host) {
-			changes = changes.Text(1, host)
+			changes = changes.Text(blacklistAdd, host)
 		}
 	}
 	for _, host := range a.blacklisted {
 		if !slices.Contains(shunned, host) {
-			changes = changes.Text(2, host)
+			changes = changes.Text(blacklistRemove, host)
 		}
 	}
 	a.blacklisted = shunned

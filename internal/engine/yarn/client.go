@@ -4,59 +4,41 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"strings"
 	"time"
 
+	"github.com/gostream/gostream/internal/conf/backoff"
 	"github.com/gostream/gostream/internal/engine/cluster"
 	"github.com/gostream/gostream/internal/hadooprpc"
 	"github.com/gostream/gostream/internal/job"
+	"github.com/gostream/gostream/internal/plan"
 )
 
 // applicationType keeps Hadoop's own clients from taking our jobs for theirs.
 const applicationType = "GOSTREAM"
 
-// YarnApplicationStateProto
-const (
-	stateAccepted = 4
-	stateRunning  = 5
-	stateFinished = 6
-	stateFailed   = 7
-	stateKilled   = 8
-)
-
-// FinalApplicationStatusProto
-const (
-	finalSucceeded = 1
-	finalFailed    = 2
-	finalKilled    = 3
-)
-
-// storePause is the wait before asking again about a change that the ResourceManager is still storing.
-const storePause = 20 * time.Millisecond
+// untilStored paces the repeats of a question about a change that the ResourceManager is still storing.
+func untilStored(ctx context.Context) iter.Seq[int] {
+	return backoff.Tries(ctx, 20*time.Millisecond, 200*time.Millisecond)
+}
 
 // client submits and follows applications.
 type client struct {
-	settings
-	user    string
 	manager *hadooprpc.Client
 	largest hadooprpc.Fields // the largest container, known after NewJobID
 }
 
-// Connect checks the settings. The ResourceManager is first called by the client's methods.
-func (Engine) Connect(_ context.Context, site cluster.Site) (cluster.Client, error) {
-	s, err := readSettings(site.Properties)
-	if err != nil {
-		return nil, err
-	}
-	return &client{settings: s, user: site.User, manager: hadooprpc.NewClient(hadooprpc.Config{
-		Addresses: s.managers, Protocol: clientProtocol, User: site.User, FirstPatience: s.firstPatience, Patience: s.patience,
-	})}, nil
+// Connect returns a client of the site's ResourceManagers.
+func (Engine) Connect(site plan.Site) cluster.Client {
+	managers := site.Managers
+	return &client{manager: hadooprpc.NewClient(hadooprpc.Config{
+		Addresses: managers.Addresses, Protocol: clientProtocol, User: site.Files.User, FirstPatience: managers.FirstPatience, Patience: managers.Patience,
+	})}
 }
 
-// Home is a folder of our own, since many clusters stage in /user, among the users' files.
-func (c *client) Home() string {
-	return strings.TrimSuffix(c.stagingRoot, "/") + "/" + c.user + "/.gostream"
-}
+// Check has nothing to add to the plan's checks: the ResourceManager tells its limits only with a new application's id.
+func (*client) Check(context.Context, *plan.Job) error { return nil }
 
 func (c *client) Close() error { return c.manager.Close() }
 
@@ -66,7 +48,7 @@ func (c *client) call(ctx context.Context, method string, request hadooprpc.Mess
 	case hadooprpc.Threw(err, "ApplicationNotFoundException"):
 		err = cluster.ErrUnknownJob
 	case hadooprpc.Threw(err, "RpcNoSuchProtocolException"):
-		err = fmt.Errorf("%w: that is not the ResourceManager's port for clients (%saddress)", err, managerPrefix)
+		err = fmt.Errorf("%w: that is not the ResourceManager's port for clients (yarn.resourcemanager.address)", err)
 	case err != nil:
 		err = fmt.Errorf("ResourceManager: %w", err)
 	}
@@ -75,11 +57,11 @@ func (c *client) call(ctx context.Context, method string, request hadooprpc.Mess
 
 // callAbout makes a call whose request is only an application's id.
 func (c *client) callAbout(ctx context.Context, method, jobID string) (hadooprpc.Fields, error) {
-	id, ok := parseJobID(jobID)
+	id, ok := job.ParseID(jobID)
 	if !ok {
 		return hadooprpc.Fields{}, cluster.ErrUnknownJob
 	}
-	return c.call(ctx, method, hadooprpc.Message{}.Bytes(1, id.message()))
+	return c.call(ctx, method, hadooprpc.Message{}.Bytes(onlyField, applicationID(id)))
 }
 
 func (c *client) NewJobID(ctx context.Context) (string, error) {
@@ -87,8 +69,8 @@ func (c *client) NewJobID(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	c.largest = response.Message(2)
-	return readApplicationID(response.Message(1)).named("job"), response.Err()
+	c.largest = response.Message(newApplicationLargest)
+	return readApplicationID(response.Message(newApplicationID)).String(), response.Err()
 }
 
 // Submit returns once a queue has accepted the application.
@@ -97,7 +79,8 @@ func (c *client) Submit(ctx context.Context, launch cluster.Launch) error {
 	if err != nil {
 		return err
 	}
-	for submitted := false; ; {
+	submitted := false
+	for range untilStored(ctx) {
 		if !submitted {
 			if _, err := c.call(ctx, "submitApplication", request); err != nil {
 				return err
@@ -109,24 +92,23 @@ func (c *client) Submit(ctx context.Context, launch cluster.Launch) error {
 			if err != nil {
 				return err
 			}
-			report := response.Message(1)
-			if report.Int(8) == stateFailed {
-				return fmt.Errorf("YARN refused the job: %s", explainMaster(report.Text(10)))
+			report := response.Message(onlyField)
+			if report.Int(reportState) == stateFailed {
+				return fmt.Errorf("YARN refused the job: %s", explainMaster(report.Text(reportDiagnostics)))
 			}
-			if report.Int(8) >= stateAccepted {
+			if report.Int(reportState) >= stateAccepted {
 				return nil
 			}
 		}
-		if err := pause(ctx, storePause); err != nil {
-			return err
-		}
 	}
+	return context.Cause(ctx)
 }
 
 // submission returns the job's SubmitApplicationRequestProto.
 func (c *client) submission(ctx context.Context, launch cluster.Launch) (hadooprpc.Message, error) {
-	for _, s := range append(workerSizes(launch.Job), c.master) {
-		if err := s.check(c.largest); err != nil {
+	settings := launch.Job.Cluster.YARN
+	for _, size := range append([]plan.Container{settings.Master}, settings.Workers...) {
+		if err := checkSize(size, c.largest); err != nil {
 			return nil, err
 		}
 	}
@@ -134,20 +116,20 @@ func (c *client) submission(ctx context.Context, launch cluster.Launch) (hadoopr
 	if err != nil {
 		return nil, err
 	}
-	id, _ := parseJobID(launch.Job.ID)
-	application := hadooprpc.Message{}.Bytes(1, id.message()).Text(2, launch.Job.Name).Text(3, c.queue).
-		Bytes(5, launchContext(resources, cluster.CoordinatorArgs(jobFileName))).
-		Int(8, c.maxAttempts).Bytes(9, c.master.message()).Text(10, applicationType)
-	if c.priority >= 0 {
-		application = application.Bytes(4, hadooprpc.Message{}.Int(1, c.priority))
+	id, _ := job.ParseID(launch.Job.ID)
+	application := hadooprpc.Message{}.Bytes(submissionID, applicationID(id)).Text(submissionName, launch.Job.Name).Text(submissionQueue, settings.Queue).
+		Bytes(submissionLaunch, launchContext(resources, cluster.CoordinatorArgs(jobFileName))).Bytes(submissionResource, resourceOf(settings.Master)).
+		Int(submissionMaxAttempts, int64(settings.MaxAttempts)).Text(submissionType, applicationType)
+	if settings.Priority >= 0 {
+		application = application.Bytes(submissionPriority, hadooprpc.Message{}.Int(onlyField, int64(settings.Priority)))
 	}
-	for _, tag := range c.tags {
-		application = application.Text(12, tag)
+	for _, tag := range settings.Tags {
+		application = application.Text(submissionTags, tag)
 	}
-	if c.nodeLabels != "" {
-		application = application.Text(16, c.nodeLabels)
+	if settings.NodeLabels != "" {
+		application = application.Text(submissionLabels, settings.NodeLabels)
 	}
-	return hadooprpc.Message{}.Bytes(1, application), nil
+	return hadooprpc.Message{}.Bytes(onlyField, application), nil
 }
 
 func (c *client) Report(ctx context.Context, jobID string) (job.Status, error) {
@@ -155,32 +137,30 @@ func (c *client) Report(ctx context.Context, jobID string) (job.Status, error) {
 	if err != nil {
 		return job.Status{}, err
 	}
-	report := response.Message(1)
-	if kind := report.Text(18); kind != applicationType {
+	report := response.Message(onlyField)
+	if kind := report.Text(reportType); kind != applicationType {
 		return job.Status{}, fmt.Errorf("%w: that is a %s application", cluster.ErrUnknownJob, kind)
 	}
 	return readReport(report), response.Err()
 }
 
 func (c *client) Kill(ctx context.Context, jobID string) error {
-	for {
+	for range untilStored(ctx) {
 		response, err := c.callAbout(ctx, "forceKillApplication", jobID)
-		if err != nil || response.Int(1) != 0 {
-			return err
-		}
-		if err := pause(ctx, storePause); err != nil {
+		if err != nil || response.Int(onlyField) != 0 {
 			return err
 		}
 	}
+	return context.Cause(ctx)
 }
 
 func (c *client) List(ctx context.Context) ([]job.Status, error) {
-	response, err := c.call(ctx, "getApplications", hadooprpc.Message{}.Text(1, applicationType))
+	response, err := c.call(ctx, "getApplications", hadooprpc.Message{}.Text(onlyField, applicationType))
 	if err != nil {
 		return nil, err
 	}
 	var jobs []job.Status
-	for _, report := range response.Messages(1) {
+	for _, report := range response.Messages(onlyField) {
 		jobs = append(jobs, readReport(report))
 	}
 	return jobs, response.Err()
@@ -188,15 +168,15 @@ func (c *client) List(ctx context.Context) ([]job.Status, error) {
 
 // readReport reads an ApplicationReportProto.
 func readReport(report hadooprpc.Fields) job.Status {
-	id := readApplicationID(report.Message(1))
+	id := readApplicationID(report.Message(reportID))
 	status := job.Status{
-		ID: id.named("job"), ClusterID: id.named("application"), Engine: "yarn",
-		User: report.Text(2), Queue: report.Text(3), Name: report.Text(4), TrackingURL: report.Text(9),
-		Submitted: timeOf(report.Int(11)), Started: timeOf(report.Int(27)), Finished: timeOf(report.Int(12)),
+		ID: id.String(), ClusterID: id.Application(), Engine: "yarn",
+		User: report.Text(reportUser), Queue: report.Text(reportQueue), Name: report.Text(reportName), TrackingURL: report.Text(reportURL),
+		Submitted: timeOf(report.Int(reportSubmitted)), Started: timeOf(report.Int(reportLaunched)), Finished: timeOf(report.Int(reportFinished)),
 	}
-	diagnostics := report.Text(10)
+	diagnostics := report.Text(reportDiagnostics)
 	// FINISHED says only that the ApplicationMaster signed off, and the final status says how.
-	switch state, final := report.Int(8), report.Int(13); {
+	switch state, final := report.Int(reportState), report.Int(reportFinalStatus); {
 	case state < stateRunning:
 		status.State, status.Waiting = job.Prep, explainWait(diagnostics)
 	case state == stateRunning:
@@ -216,13 +196,4 @@ func timeOf(millis int64) time.Time {
 		return time.Time{}
 	}
 	return time.UnixMilli(millis)
-}
-
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(d):
-		return nil
-	}
 }

@@ -1,7 +1,5 @@
 // Package yarn runs a job's coordinator and workers in YARN containers.
 // It holds both the ResourceManager's client and the ApplicationMaster.
-//
-// Field numbers are those of yarn_protos.proto and yarn_service_protos.proto.
 package yarn
 
 import (

@@ -20,8 +20,6 @@ const (
 // localResources returns the part of a ContainerLaunchContextProto that has
 // the NodeManager fetch the binary and the job file.
 func localResources(ctx context.Context, launch cluster.Launch) (hadooprpc.Message, error) {
-	const plainFile = 2
-	const keptForUser, keptForApplication = 2, 3
 	var resources hadooprpc.Message
 	for _, file := range []struct {
 		name       string
@@ -33,28 +31,28 @@ func localResources(ctx context.Context, launch cluster.Launch) (hadooprpc.Messa
 			return nil, err
 		}
 		// The NodeManager refuses a file whose time differs from this one.
-		resource := hadooprpc.Message{}.Bytes(1, resourceURL(file.path)).Int(2, info.Size).Int(3, info.ModTime.UnixMilli()).
-			Int(4, plainFile).Int(5, file.visibility)
-		resources = resources.Bytes(1, hadooprpc.Message{}.Text(1, file.name).Bytes(2, resource))
+		resource := hadooprpc.Message{}.Bytes(localURL, resourceURL(file.path)).Int(localSize, info.Size).
+			Int(localTime, info.ModTime.UnixMilli()).Int(localType, plainFile).Int(localVisibility, file.visibility)
+		resources = resources.Bytes(launchResources, hadooprpc.Message{}.Text(mapKey, file.name).Bytes(mapValue, resource))
 	}
 	return resources, nil
 }
 
 func resourceURL(path fsys.Path) hadooprpc.Message {
-	url := hadooprpc.Message{}.Text(1, path.Scheme).Text(4, path.Path)
+	url := hadooprpc.Message{}.Text(urlScheme, path.Scheme).Text(urlFile, path.Path)
 	if host, portText, err := net.SplitHostPort(path.Host); err == nil {
 		port, _ := strconv.Atoi(portText)
-		return url.Text(2, host).Int(3, int64(port))
+		return url.Text(urlHost, host).Int(urlPort, int64(port))
 	}
 	if path.Host != "" {
-		url = url.Text(2, path.Host)
+		url = url.Text(urlHost, path.Host)
 	}
-	return url.Int(3, -1) // Left out, the port would be 0.
+	return url.Int(urlPort, -1) // Left out, the port would be 0.
 }
 
 // launchContext returns a ContainerLaunchContextProto that runs the binary.
 // YARN pastes the words into a shell script as they are, so none may be a user's text.
 func launchContext(resources hadooprpc.Message, args []string) hadooprpc.Message {
 	command := "exec ./" + binaryName + " '" + strings.Join(args, "' '") + "' 1><LOG_DIR>/stdout 2><LOG_DIR>/stderr"
-	return append(hadooprpc.Message{}.Text(5, command), resources...)
+	return append(hadooprpc.Message{}.Text(launchCommand, command), resources...)
 }

@@ -9,9 +9,12 @@ import (
 
 	"github.com/colinmarc/hdfs/v2"
 
+	"github.com/gostream/gostream/genericopts"
 	"github.com/gostream/gostream/internal/engine/cluster"
+	"github.com/gostream/gostream/internal/engine/mailbox"
 	"github.com/gostream/gostream/internal/hadooprpc"
 	"github.com/gostream/gostream/internal/job"
+	"github.com/gostream/gostream/internal/plan"
 	"github.com/gostream/gostream/internal/schedule"
 )
 
@@ -24,44 +27,24 @@ type master struct {
 	host      string
 	attempt   int
 	events    chan cluster.WorkerEvent
-	inbox     inbox
+	wishes    *mailbox.Box[wish]
 	stop      func() // ends the heartbeats and waits for them
 }
 
-// inbox holds what the coordinator has asked for since the last heartbeat.
-type inbox struct {
-	mu      sync.Mutex
-	demand  *schedule.Demand
-	stopped []string
-	wake    chan struct{}
-}
-
-func (in *inbox) put(change func()) {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	change()
-	select {
-	case in.wake <- struct{}{}:
-	default:
-	}
-}
-
-func (in *inbox) take() (demand *schedule.Demand, stopped []string) {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	demand, stopped = in.demand, in.stopped
-	in.demand, in.stopped = nil, nil
-	return demand, stopped
+// wish is one call of Want or Stop, which waits for the allocator's goroutine.
+type wish struct {
+	demand *schedule.Demand
+	stop   string // the id of a worker, if demand is nil
 }
 
 // Join registers this process as its application's master.
 func (e Engine) Join(ctx context.Context, launch cluster.Launch) (cluster.Allocation, error) {
-	s, err := readSettings(launch.Job.Properties)
-	if err != nil {
-		return nil, err
-	}
-	if own := schedulersOfThisNode(); len(own) > 0 {
-		s.schedulers = own
+	managers := launch.Job.Cluster.YARN.Managers
+	// A client that was given only -jt cannot know the schedulers' addresses, but the NodeManager's own configuration may.
+	if conf, err := genericopts.Load(); err == nil {
+		if own := plan.SchedulersOf(conf); len(own) > 0 {
+			managers.Schedulers = own
+		}
 	}
 	here, err := e.Node(ctx)
 	if err != nil {
@@ -81,20 +64,20 @@ func (e Engine) Join(ctx context.Context, launch cluster.Launch) (cluster.Alloca
 	}
 	m := &master{
 		scheduler: hadooprpc.NewClient(hadooprpc.Config{
-			Addresses: s.schedulers, Protocol: masterProtocol, Token: token, FirstPatience: s.firstPatience, Patience: s.patience,
+			Addresses: managers.Schedulers, Protocol: masterProtocol, Token: token, FirstPatience: managers.FirstPatience, Patience: managers.Patience,
 		}),
 		host:    here.Host,
 		attempt: attempt,
 		events:  make(chan cluster.WorkerEvent),
-		inbox:   inbox{wake: make(chan struct{}, 1)},
+		wishes:  mailbox.New[wish](),
 	}
 	if err := m.register(ctx); err != nil {
 		m.scheduler.Close()
-		return nil, fmt.Errorf("register with the ResourceManager (%sscheduler.address): %w", managerPrefix, err)
+		return nil, fmt.Errorf("register with the ResourceManager (yarn.resourcemanager.scheduler.address): %w", err)
 	}
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
-	running.Go(func() { newAllocator(m, s, launch, resources).run(ctx) })
+	running.Go(func() { newAllocator(m, launch, resources).run(ctx) })
 	m.stop = func() { cancel(); running.Wait() }
 	return m, nil
 }
@@ -115,7 +98,7 @@ func schedulerToken() (*hadooprpc.Token, error) {
 
 func (m *master) register(ctx context.Context) error {
 	const noPort = -1
-	_, err := m.scheduler.Call(ctx, "registerApplicationMaster", hadooprpc.Message{}.Text(1, m.host).Int(2, noPort))
+	_, err := m.scheduler.Call(ctx, "registerApplicationMaster", hadooprpc.Message{}.Text(registerHost, m.host).Int(registerPort, noPort))
 	if err != nil && strings.Contains(err.Error(), "already registered") {
 		return nil // The first reply was lost.
 	}
@@ -131,33 +114,28 @@ func (m *master) Restarts() int { return m.attempt - 1 }
 
 func (m *master) Events() <-chan cluster.WorkerEvent { return m.events }
 
-func (m *master) Want(demand schedule.Demand) {
-	m.inbox.put(func() { m.inbox.demand = &demand })
-}
+func (m *master) Want(demand schedule.Demand) { m.wishes.Put(wish{demand: &demand}) }
 
-func (m *master) Stop(workerID string) {
-	m.inbox.put(func() { m.inbox.stopped = append(m.inbox.stopped, workerID) })
-}
+func (m *master) Stop(workerID string) { m.wishes.Put(wish{stop: workerID}) }
 
 // Finish signs off, whereupon YARN ends the remaining containers.
 func (m *master) Finish(ctx context.Context, status job.Status) error {
 	m.stop()
 	final := map[job.State]int64{job.Succeeded: finalSucceeded, job.Failed: finalFailed, job.Killed: finalKilled}[status.State]
 	diagnostics := strings.ToValidUTF8(status.Error[:min(len(status.Error), maxDiagnostics)], "?")
-	for {
-		response, err := m.scheduler.Call(ctx, "finishApplicationMaster", hadooprpc.Message{}.Text(1, diagnostics).Int(3, final))
+	for range untilStored(ctx) {
+		response, err := m.scheduler.Call(ctx, "finishApplicationMaster", hadooprpc.Message{}.Text(finishDiagnostics, diagnostics).Int(finishStatus, final))
 		switch {
 		case mustRegisterAgain(err):
 			err = m.register(ctx)
-		case err == nil && response.Int(1) != 0:
+		case err == nil && response.Int(onlyField) != 0:
 			return nil
-		case err == nil:
-			err = pause(ctx, storePause)
 		}
 		if err != nil {
 			return err
 		}
 	}
+	return context.Cause(ctx)
 }
 
 func (m *master) Close() error {

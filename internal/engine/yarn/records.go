@@ -7,40 +7,43 @@ import (
 	"strconv"
 
 	"github.com/gostream/gostream/internal/hadooprpc"
+	"github.com/gostream/gostream/internal/job"
+	"github.com/gostream/gostream/internal/plan"
 )
 
-// applicationID has the same two numbers as the id of its job.
-type applicationID struct {
-	clusterStart int64
-	sequence     int32
+func readApplicationID(f hadooprpc.Fields) job.ID {
+	return job.ID{Stamp: f.Int(applicationIDClusterStart), Sequence: int32(f.Int(applicationIDSequence))}
 }
 
-func parseJobID(jobID string) (id applicationID, ok bool) {
-	_, err := fmt.Sscanf(jobID, "job_%d_%d", &id.clusterStart, &id.sequence)
-	return id, err == nil && id.named("job") == jobID
+func applicationID(id job.ID) hadooprpc.Message {
+	return hadooprpc.Message{}.Int(applicationIDSequence, int64(id.Sequence)).Int(applicationIDClusterStart, id.Stamp)
 }
 
-func readApplicationID(f hadooprpc.Fields) applicationID {
-	return applicationID{f.Int(2), int32(f.Int(1))}
+// resourceOf returns a container's size as a ResourceProto.
+func resourceOf(c plan.Container) hadooprpc.Message {
+	return hadooprpc.Message{}.Int(resourceMB, c.MB).Int(resourceCores, c.Cores)
 }
 
-func (id applicationID) named(prefix string) string {
-	return fmt.Sprintf("%s_%d_%04d", prefix, id.clusterStart, id.sequence)
-}
-
-func (id applicationID) message() hadooprpc.Message {
-	return hadooprpc.Message{}.Int(1, int64(id.sequence)).Int(2, id.clusterStart)
+// checkSize refuses a container above the cluster's maximum, a ResourceProto.
+func checkSize(c plan.Container, largest hadooprpc.Fields) error {
+	switch mb, cores := largest.Int(resourceMB), largest.Int(resourceCores); {
+	case c.MB > mb:
+		return fmt.Errorf("%s is %d, but the cluster's largest container has %d MB", c.MBProperty, c.MB, mb)
+	case c.Cores > cores:
+		return fmt.Errorf("%s is %d, but the cluster's largest container has %d vcores", c.CoresProperty, c.Cores, cores)
+	}
+	return nil
 }
 
 // containerName spells a ContainerIdProto as YARN does. The top 24 bits of
 // its number count the ResourceManager's restarts.
 func containerName(f hadooprpc.Fields) string {
-	attempt, number := f.Message(2), f.Int(3)
+	attempt, number := f.Message(containerIDAttempt), f.Int(containerIDNumber)
 	prefix := "container"
 	if epoch := number >> 40; epoch > 0 {
 		prefix += fmt.Sprintf("_e%02d", epoch)
 	}
-	return fmt.Sprintf("%s_%02d_%06d", readApplicationID(attempt.Message(1)).named(prefix), attempt.Int(2), number&(1<<40-1))
+	return fmt.Sprintf("%s_%02d_%06d", readApplicationID(attempt.Message(attemptIDApplication)).Named(prefix), attempt.Int(attemptIDNumber), number&(1<<40-1))
 }
 
 // parseContainerName returns the application, and its attempt from 1, that a container belongs to.
@@ -55,5 +58,5 @@ func parseContainerName(name string) (application string, attempt int, err error
 
 // nodeAddress returns the host:port of a NodeIdProto.
 func nodeAddress(f hadooprpc.Fields) string {
-	return net.JoinHostPort(f.Text(1), strconv.FormatInt(f.Int(2), 10))
+	return net.JoinHostPort(f.Text(nodeIDHost), strconv.FormatInt(f.Int(nodeIDPort), 10))
 }

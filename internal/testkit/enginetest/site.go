@@ -47,7 +47,7 @@ type Target struct {
 
 	// If nil, these are package engine's.
 	Submit func(context.Context, *plan.Job, engine.Streams) (engine.Handle, error)
-	Attach func(context.Context, engine.Site, string) (engine.Handle, error)
+	Attach func(context.Context, plan.Site, string) (engine.Handle, error)
 }
 
 // Site is one test's folder. Jobs read "in" and write "out" there, and tasks know it as $DIR.
@@ -167,8 +167,12 @@ func (s *Site) start(planned *plan.Job, stdin string) *Job {
 func (j *Job) Reattach() {
 	j.Helper()
 	j.Must(j.Close())
-	files := mount.Config{Properties: engine.Locator(j.Plan), WorkDir: "/", User: j.Plan.User}
-	site := engine.Site{Engine: j.Plan.Engine, Files: files, User: files.User, Properties: files.Properties}
+	conf := genericopts.New()
+	for name, value := range j.Plan.Locator() {
+		conf.Set(name, value)
+	}
+	site, err := plan.SiteOf(conf)
+	j.Must(err)
 	handle, err := j.Attach(j.Context(), site, j.Plan.ID)
 	j.Must(err)
 	<-j.watched

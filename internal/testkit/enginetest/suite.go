@@ -239,7 +239,7 @@ func leaveAndComeBack(s *Site) {
 	if end.Counters[job.FrameworkGroup][job.MapInputRecords] != int64(len(rows)) || !j.Told(job.Stderr, "hello") {
 		s.Errorf("the history has %v and %+v", end.Counters, j.events)
 	}
-	site := engine.Site{Engine: j.Plan.Engine, Files: j.Plan.Files, User: j.Plan.User, Properties: j.Plan.Properties}
+	site := j.Plan.Site()
 	if _, err := s.Attach(s.Context(), site, "job_1_0001"); !errors.Is(err, cluster.ErrUnknownJob) {
 		s.Errorf("an unknown job gave %v", err)
 	}

@@ -1,0 +1,148 @@
+package plan
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gostream/gostream/genericopts"
+	"github.com/gostream/gostream/internal/conf/secret"
+	"github.com/gostream/gostream/internal/fsys"
+	"github.com/gostream/gostream/internal/fsys/mount"
+)
+
+// Properties that the engines name in their errors.
+const (
+	BinaryProperty   = "gostream.cluster.binary"
+	StagingProperty  = "gostream.staging.dir"
+	SlurmDirProperty = "gostream.slurm.dir"
+)
+
+// minSilenceMS allows for four heartbeats.
+const minSilenceMS = 2000
+
+// Cluster holds the settings of a job on YARN or Slurm. It is zero for a local job.
+type Cluster struct {
+	Home    fsys.Path     // the user's folder for job files, histories and copies of the binary
+	Staging fsys.Path     // where map output and shipped files go; zero for Home
+	Binary  fsys.Path     // the gostream that the nodes run; zero for the one installed here
+	Silence time.Duration // a process that sends nothing for this long is taken for dead
+
+	YARN  YARNSettings
+	Slurm SlurmSettings
+}
+
+// Site is what a client needs to find and follow jobs on a cluster.
+type Site struct {
+	Engine   Engine
+	Files    mount.Config
+	Home     fsys.Path
+	Managers ResourceManagers // of YARN
+}
+
+// Site returns the cluster that the job runs on.
+func (j *Job) Site() Site {
+	return Site{Engine: j.Engine, Files: j.Files, Home: j.Cluster.Home, Managers: j.Cluster.YARN.Managers}
+}
+
+// SiteOf returns the cluster that conf names. Its Engine is Local if there is none.
+func SiteOf(conf *genericopts.Configuration) (Site, error) {
+	s := readSettings(conf)
+	site := s.site(s.engine(), s.fileSystems())
+	return site, s.err
+}
+
+func (s *settings) site(engine Engine, files mount.Config) Site {
+	site := Site{Engine: engine, Files: files}
+	switch engine {
+	case YARN:
+		// A folder of our own, since many clusters stage in /user, among the users' files.
+		const property = "yarn.app.mapreduce.am.staging-dir"
+		site.Managers = s.resourceManagers()
+		site.Home = s.path(files, property, "/tmp/hadoop-yarn/staging").Join(files.User, ".gostream")
+	case Slurm:
+		fallback := ""
+		if home, err := os.UserHomeDir(); err == nil {
+			fallback = filepath.Join(home, ".gostream")
+		}
+		if site.Home = s.path(files.OnLocalDisk(), SlurmDirProperty, fallback); !site.Home.IsLocal() {
+			s.fail("%s is %q, but must be a mounted folder that the nodes share, as they run gostream from it; %s may be on HDFS or S3",
+				SlurmDirProperty, s.text(SlurmDirProperty, ""), StagingProperty)
+		}
+	}
+	return site
+}
+
+// path returns the path that a property names, or the zero Path if neither it nor fallback is set.
+func (s *settings) path(files mount.Config, name, fallback string) fsys.Path {
+	text := s.word(name, fallback)
+	if text == "" {
+		return fsys.Path{}
+	}
+	path, err := files.Qualify(text)
+	if err != nil {
+		s.fail("%s: %w", s.label(name), err)
+	}
+	return path
+}
+
+// destination reads the settings of the job's cluster and of the file systems that it uses.
+// Hadoop finds fault with these only as it launches a job, so their errors get that exit status.
+func (b *builder) destination() {
+	if b.err != nil {
+		return
+	}
+	planned := b.job
+	if planned.Engine != Local {
+		b.cluster()
+	}
+	paths := append([]fsys.Path{planned.Commit.Output, planned.Cluster.Home, planned.Cluster.Staging, planned.Cluster.Binary}, planned.Input.Paths...)
+	for _, entry := range planned.Shipped {
+		paths = append(paths, pathOf(entry.Source))
+	}
+	for _, path := range paths {
+		if err := planned.Files.ReadSettings(path); err != nil {
+			b.fail("%s: %w", path, err)
+		}
+	}
+	b.err = LaunchError(b.err)
+}
+
+func (b *builder) cluster() {
+	planned := b.job
+	site, binaries := b.site(planned.Engine, planned.Files), planned.Files
+	if scheme, _, _ := fsys.Split(b.word(BinaryProperty, "")); scheme == "" {
+		binaries = binaries.OnLocalDisk()
+	}
+	planned.Cluster = Cluster{
+		Home: site.Home, Staging: b.path(planned.Files, StagingProperty, ""), Binary: b.path(binaries, BinaryProperty, ""),
+		Silence: time.Duration(b.number("gostream.cluster.heartbeat.timeout.ms", 60_000, minSilenceMS)) * time.Millisecond,
+	}
+	switch planned.Engine {
+	case YARN:
+		planned.Cluster.YARN = b.yarn(site.Managers)
+	case Slurm:
+		planned.Cluster.Slurm = b.slurm()
+	}
+}
+
+// Locator returns the properties by which another process finds the job's cluster, and nil for a local job. None is a secret.
+func (j *Job) Locator() map[string]string {
+	if j.Engine == Local {
+		return nil
+	}
+	locator := map[string]string{"mapreduce.framework.name": j.Engine.String()}
+	for name, value := range j.Properties {
+		for _, prefix := range []string{
+			"fs.defaultFS", "dfs.nameservices", "dfs.ha.namenodes.", "dfs.namenode.rpc-address", "dfs.client.use.datanode.hostname",
+			"yarn.resourcemanager.address", "yarn.resourcemanager.hostname", "yarn.resourcemanager.ha.",
+			"yarn.app.mapreduce.am.staging-dir", "gostream.fs.hdfs.root", SlurmDirProperty,
+		} {
+			if strings.HasPrefix(name, prefix) && !secret.IsName(name) && j.Redact(value) == value {
+				locator[name] = value
+			}
+		}
+	}
+	return locator
+}

@@ -1,0 +1,160 @@
+package plan
+
+import (
+	"cmp"
+	"math"
+	"net"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gostream/gostream/genericopts"
+	"github.com/gostream/gostream/internal/hadooprpc"
+	"github.com/gostream/gostream/internal/job"
+)
+
+const (
+	managerPrefix = "yarn.resourcemanager."
+	masterPrefix  = "yarn.app.mapreduce.am."
+
+	// defaultWorkerMB is twice Hadoop's default. YARN lets a container map 2.1 times
+	// its size, and a Go process maps over 1 GB before it has used any.
+	defaultWorkerMB = 2048
+)
+
+// YARNSettings describe a job's application.
+type YARNSettings struct {
+	Managers  ResourceManagers
+	Heartbeat time.Duration // between the ApplicationMaster's calls to the scheduler
+
+	Queue, NodeLabels string
+	Tags              []string
+	Priority          int // negative for the queue's default
+	MaxAttempts       int // of the ApplicationMaster
+
+	Master  Container
+	Workers []Container // by job.TaskKind; only the maps' in a job with no reducers
+}
+
+// ResourceManagers says how to reach YARN's ResourceManager and its standbys.
+type ResourceManagers struct {
+	Addresses  []string // the port for clients
+	Schedulers []string // the port for ApplicationMasters
+	// How long a call is repeated before one has succeeded, and after.
+	// A wrong address should not take long to show, but a failover may.
+	FirstPatience, Patience time.Duration
+}
+
+// Container is what one of YARN's containers may use.
+type Container struct {
+	MB, Cores int64
+	// The properties that set MB and Cores, for messages.
+	MBProperty, CoresProperty string
+}
+
+func (b *builder) yarn(managers ResourceManagers) YARNSettings {
+	y := YARNSettings{
+		Managers:    managers,
+		Heartbeat:   b.millis(masterPrefix+"scheduler.heartbeat.interval-ms", time.Second),
+		Queue:       b.word("mapreduce.job.queuename", "default"),
+		NodeLabels:  b.word("mapreduce.job.node-label-expression", ""),
+		Tags:        b.list("mapreduce.job.tags"),
+		Priority:    b.priority(),
+		MaxAttempts: b.number("mapreduce.am.max-attempts", 2, 1),
+		Master:      Container{MBProperty: masterPrefix + "resource.mb", CoresProperty: masterPrefix + "resource.cpu-vcores"},
+		Workers:     []Container{workerContainer(job.Map, b.job.Map)},
+	}
+	y.Master.MB, y.Master.Cores = int64(b.number(y.Master.MBProperty, 1536, 1)), int64(b.number(y.Master.CoresProperty, 1, 1))
+	if b.job.Reduces > 0 {
+		y.Workers = append(y.Workers, workerContainer(job.Reduce, b.job.Reduce))
+	}
+	return y
+}
+
+func workerContainer(kind job.TaskKind, phase Phase) Container {
+	prefix := "mapreduce." + kind.String()
+	return Container{
+		MB: cmp.Or(int64(phase.MemoryMB), defaultWorkerMB), Cores: max(int64(phase.VCores), 1),
+		MBProperty: prefix + ".memory.mb", CoresProperty: prefix + ".cpu.vcores",
+	}
+}
+
+func (s *settings) resourceManagers() ResourceManagers {
+	const authentication, protection = "hadoop.security.authentication", "hadoop.rpc.protection"
+	if strings.EqualFold(s.word(authentication, ""), "kerberos") {
+		s.fail("%w (%s is kerberos)", hadooprpc.ErrKerberos, authentication)
+	}
+	if levels := s.list(protection); len(levels) > 0 && !slices.Contains(levels, "authentication") {
+		s.fail("%s is %s, and gostream supports only authentication", protection, strings.Join(levels, ","))
+	}
+	const patience = managerPrefix + "connect.max-wait.ms"
+	managers := ResourceManagers{
+		Addresses: s.managerAddresses("address", "8032"), Schedulers: s.managerAddresses("scheduler.address", "8030"),
+		FirstPatience: s.millis(patience, 15*time.Second), Patience: s.millis(patience, 15*time.Minute),
+	}
+	if len(managers.Addresses) == 0 {
+		s.fail("the job is to run on YARN, but no ResourceManager is named: set HADOOP_CONF_DIR, -jt HOST:PORT or %saddress", managerPrefix)
+	}
+	return managers
+}
+
+// SchedulersOf returns the addresses at which conf says that ApplicationMasters reach the ResourceManagers.
+func SchedulersOf(conf *genericopts.Configuration) []string {
+	return readSettings(conf).managerAddresses("scheduler.address", "8030")
+}
+
+// millis reads a time in milliseconds. As in YARN, -1 is for ever.
+func (s *settings) millis(name string, fallback time.Duration) time.Duration {
+	value := s.number(name, int(fallback.Milliseconds()), -1)
+	if value < 0 {
+		value = math.MaxInt32
+	}
+	return time.Duration(value) * time.Millisecond
+}
+
+func (s *settings) priority() int {
+	const name = "mapreduce.job.priority"
+	names := []string{"DEFAULT", "VERY_LOW", "LOW", "NORMAL", "HIGH", "VERY_HIGH"}
+	word := s.word(name, "")
+	if rank := slices.Index(names, strings.ToUpper(word)); rank >= 0 || word == "" {
+		return rank
+	}
+	if _, err := s.conf.Int(name, 0); err != nil {
+		s.fail("%s is %q, and must be a number or one of %s", s.label(name), word, strings.Join(names, ", "))
+	}
+	return s.number(name, 0, 0)
+}
+
+// managerAddresses returns the host:port of one service for each ResourceManager. A service
+// with no address of its own is at the default port of the ResourceManager's host.
+func (s *settings) managerAddresses(service, defaultPort string) []string {
+	suffixes := []string{""}
+	if s.flag(managerPrefix+"ha.enabled", false) {
+		suffixes = nil
+		for _, id := range s.list(managerPrefix + "ha.rm-ids") {
+			suffixes = append(suffixes, "."+id)
+		}
+	}
+	var addresses []string
+	for _, suffix := range suffixes {
+		host, port := splitAddress(s.word(managerPrefix+service+suffix, ""))
+		clientHost, _ := splitAddress(s.word(managerPrefix+"address"+suffix, ""))
+		namedHost, _ := splitAddress(s.word(managerPrefix+"hostname"+suffix, ""))
+		if host = cmp.Or(host, clientHost, namedHost); host != "" {
+			addresses = append(addresses, net.JoinHostPort(host, cmp.Or(port, defaultPort)))
+		}
+	}
+	return addresses
+}
+
+// splitAddress takes host[:port]. Hadoop's placeholders give an empty host.
+func splitAddress(address string) (host, port string) {
+	host, port, err := net.SplitHostPort(address)
+	if err != nil {
+		host = address
+	}
+	if host == "0.0.0.0" || strings.HasPrefix(host, "${") {
+		host = ""
+	}
+	return host, port
+}
