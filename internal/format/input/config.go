@@ -1,5 +1,5 @@
 // Package input lists a job's input, cuts it into splits and reads their records,
-// as the input formats of Hadoop's mapred API do.
+// as the input formats of Hadoop's mapred API do, or for `gostream run` as cat.go describes.
 package input
 
 import (
@@ -15,6 +15,9 @@ type Config struct {
 	Format Format
 	Paths  []fsys.Path // globs
 	Stdin  bool        // standard input is read too, after Paths
+
+	// Cat is set for `gostream run`. Paths and Stdin then only tell others what it reads, and of the rest only MaxRecord counts.
+	Cat *Cat
 
 	Recursive     bool // mapreduce.input.fileinputformat.input.dir.recursive
 	IgnoreSubdirs bool // mapreduce.input.fileinputformat.input.dir.nonrecursive.ignore.subdirs
@@ -68,6 +71,10 @@ type Piece struct {
 	// Exact means that the range holds whole records, and counts bytes after decompression.
 	Exact bool
 
+	// These are for `gostream run`.
+	Form Form
+	Skip int64 // the length of a whole file's header, which is left out
+
 	// The file as it was listed. A reader fails if it has changed.
 	FileSize int64
 	ModTime  time.Time
@@ -83,6 +90,14 @@ type Split struct {
 	Pieces []Piece
 	Order  int      // rank in input order: by input path, then offset
 	Hosts  []string // where its first block is stored, if the file system tells
+
+	// Warnings came up while the input was cut. They are for whoever schedules the split to pass on.
+	Warnings []string
+
+	// These are for `gostream run`.
+	Mapper int    // which of the job's mappers reads it
+	Header []byte // given before the pieces
+	Name   string // under --per-file: the file's path as typed or found
 }
 
 // Length is the sum of the pieces' lengths.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"time"
@@ -11,7 +12,10 @@ import (
 	"github.com/gostream/gostream/internal/fsys"
 )
 
-var errChanged = errors.New("the file has changed since the job listed it")
+var (
+	errChanged = errors.New("the file has changed since the job listed it")
+	errGrown   = fmt.Errorf("%w: it has grown", errChanged)
+)
 
 // pieceFile reads the stored bytes of a piece's file, and makes sure that it is the one that was listed.
 type pieceFile struct {
@@ -104,13 +108,13 @@ func (f *pieceFile) checkUnchanged() error {
 	var size int64
 	var modified time.Time
 	switch h := f.piece.held; {
-	case h == nil:
+	case h == nil && !f.piece.Streamed:
 		info, err := f.fs.Stat(f.ctx, f.piece.Path)
 		if err != nil {
 			return err
 		}
 		size, modified = info.Size, info.ModTime
-	case h.borrowed:
+	case h != nil && h.borrowed:
 		info, err := h.file.Stat()
 		if err != nil {
 			return err
@@ -123,7 +127,10 @@ func (f *pieceFile) checkUnchanged() error {
 	if f.piece.Path.IsObjectStore() { // a listing has milliseconds, an object's header does not
 		sameTime = modified.Unix() == f.piece.ModTime.Unix()
 	}
-	if size != f.piece.FileSize || !sameTime {
+	if size > f.piece.FileSize {
+		return errGrown
+	}
+	if size < f.piece.FileSize || !sameTime {
 		return errChanged
 	}
 	return nil

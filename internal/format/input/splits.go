@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/gostream/gostream/internal/fsys"
@@ -17,15 +18,54 @@ const (
 // Splits lists the files of c.Paths and returns their splits in task order, the longest first.
 // It leaves out standard input and refuses pipes, which only a Source reads.
 func Splits(ctx context.Context, fs fsys.FS, c Config) ([]Split, error) {
+	if c.Cat != nil {
+		return catSplits(ctx, fs, c)
+	}
 	files, pipes, err := list(ctx, fs, c)
 	if err != nil {
 		return nil, err
 	}
 	if len(pipes) > 0 {
-		return nil, fmt.Errorf("input %s is a pipe or device, which only a local run can read; "+
-			"send it to standard input or save it to a file", pipes[0])
+		return nil, pipeOnCluster(pipes[0])
 	}
-	return cutFiles(ctx, fs, c, listedFiles(files), 0)
+	splits, err := cutFiles(ctx, fs, c, listedFiles(files), 0)
+	if err != nil {
+		return nil, err
+	}
+	return splits, locate(ctx, fs, splits, newHelpers())
+}
+
+func pipeOnCluster(path fsys.Path) error {
+	return fmt.Errorf("input %s is a pipe or device, which only a local run can read; "+
+		"send it to standard input or save it to a file", path)
+}
+
+// locate notes in each split the hosts that store its first block. It asks once for each file.
+func locate(ctx context.Context, fs fsys.FS, splits []Split, h helpers) error {
+	locator, ok := fs.(fsys.Locator)
+	if !ok {
+		return nil
+	}
+	startingIn := map[fsys.Path][]*Split{}
+	for i := range splits {
+		if first := splits[i].Pieces[0]; !first.Streamed {
+			startingIn[first.Path] = append(startingIn[first.Path], &splits[i])
+		}
+	}
+	groups := slices.Collect(maps.Values(startingIn))
+	return h.each(len(groups), func(i int) error {
+		file := groups[i][0].Pieces[0]
+		blocks, err := locator.Blocks(ctx, fsys.Info{Path: file.Path, Size: file.FileSize, ModTime: file.ModTime})
+		for _, split := range groups[i] {
+			block, _ := slices.BinarySearchFunc(blocks, split.Pieces[0].Start, func(b fsys.Block, offset int64) int {
+				return cmp.Compare(b.Offset+b.Length-1, offset)
+			})
+			if block < len(blocks) {
+				split.Hosts = blocks[block].Hosts
+			}
+		}
+		return err
+	})
 }
 
 // file is something to cut into splits.
@@ -54,8 +94,7 @@ type cutter struct {
 	goal   int64 // the size that would give config.Maps splits
 	splits []Split
 	pieces int
-	filled int64        // the length of the last split
-	blocks []fsys.Block // of the file being cut
+	filled int64 // the length of the last split
 }
 
 func cutFiles(ctx context.Context, fs fsys.FS, c Config, files []file, firstOrder int) ([]Split, error) {
@@ -65,7 +104,7 @@ func cutFiles(ctx context.Context, fs fsys.FS, c Config, files []file, firstOrde
 	}
 	k.goal /= int64(max(c.Maps, 1))
 	for _, f := range files {
-		if err := k.cut(ctx, f); err != nil {
+		if err := c.format().cut(ctx, &k, f); err != nil {
 			return nil, err
 		}
 	}
@@ -74,16 +113,6 @@ func cutFiles(ctx context.Context, fs fsys.FS, c Config, files []file, firstOrde
 	}
 	slices.SortStableFunc(k.splits, func(a, b Split) int { return cmp.Compare(b.Length(), a.Length()) })
 	return k.splits, nil
-}
-
-func (k *cutter) cut(ctx context.Context, f file) (err error) {
-	k.blocks = nil
-	if locator, ok := k.fs.(fsys.Locator); ok && f.held == nil {
-		if k.blocks, err = locator.Blocks(ctx, f.Info); err != nil {
-			return err
-		}
-	}
-	return k.config.format().cut(ctx, k, f)
 }
 
 // cutBySize cuts a file as Hadoop's FileInputFormat does, into pieces of at least minSize bytes.
@@ -103,14 +132,7 @@ func (k *cutter) add(p Piece) error {
 	if err := k.count(p); err != nil {
 		return err
 	}
-	split := Split{Pieces: []Piece{p}}
-	block, _ := slices.BinarySearchFunc(k.blocks, p.Start, func(b fsys.Block, offset int64) int {
-		return cmp.Compare(b.Offset+b.Length-1, offset)
-	})
-	if block < len(k.blocks) {
-		split.Hosts = k.blocks[block].Hosts
-	}
-	k.splits, k.filled = append(k.splits, split), p.Length
+	k.splits, k.filled = append(k.splits, Split{Pieces: []Piece{p}}), p.Length
 	return nil
 }
 

@@ -35,6 +35,7 @@ type Reader struct {
 	buf     []byte // buf[:handed] is the last block; the rest is a line without its end
 	handed  int
 	unended int // bytes read since the last line end
+	onlyLF  bool
 	afterCR bool
 	altered bool
 	err     error
@@ -47,6 +48,13 @@ func NewReader(source io.Reader, maxLine int) *Reader {
 		pooled.B = make([]byte, BlockSize)
 	}
 	return &Reader{source: source, maxLine: maxLine, pooled: pooled, buf: pooled.B[:0]}
+}
+
+// NewLFReader returns a Reader for which only LF ends a line, as for Unix tools.
+func NewLFReader(source io.Reader, maxLine int) *Reader {
+	r := NewReader(source, maxLine)
+	r.onlyLF = true
+	return r
 }
 
 // Block is lines that each end with LF.
@@ -136,8 +144,9 @@ func (r *Reader) fill() (first int) {
 	var n int
 	n, r.err = r.source.Read(r.buf[begun:min(cap(r.buf), begun+BlockSize)])
 	fresh := r.buf[begun : begun+n]
-	first = lengthWithout(fresh, '\n', '\r')
-	if r.afterCR || lengthWithout(fresh[first:], '\r', '\r') < n-first {
+	if r.onlyLF {
+		first = lengthWithout(fresh, '\n', '\n')
+	} else if first = lengthWithout(fresh, '\n', '\r'); r.afterCR || lengthWithout(fresh[first:], '\r', '\r') < n-first {
 		fresh = fresh[:r.endLinesWithLF(fresh)]
 		first = lengthWithout(fresh, '\n', '\n')
 	}
