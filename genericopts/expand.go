@@ -4,7 +4,10 @@ import (
 	"fmt"
 	"os"
 	"os/user"
+	"runtime"
 	"strings"
+
+	"github.com/gostream/gostream/internal/conf/props"
 )
 
 const (
@@ -59,11 +62,10 @@ func (c *Configuration) variable(name string) (string, bool) {
 	if value, ok := systemVariable(name); ok {
 		return value, true
 	}
-	value, ok := c.Raw(name)
-	if !ok && name == "hadoop.tmp.dir" { // Site files lean on this default of Hadoop's.
-		return "/tmp/hadoop-${user.name}", true
+	if value, ok := c.Raw(name); ok {
+		return value, true
 	}
-	return value, ok
+	return props.Default(name)
 }
 
 // systemVariable looks up the environment, and what a JVM would have among its system properties.
@@ -81,11 +83,27 @@ func systemVariable(name string) (string, bool) {
 		}
 		value = account.Username
 	case "user.home":
-		value, err = os.UserHomeDir()
+		if value, err = os.UserHomeDir(); err != nil { // as under cron, with no $HOME
+			if account, err := user.Current(); err == nil {
+				return account.HomeDir, true
+			}
+		}
 	case "user.dir":
 		value, err = os.Getwd()
 	case "java.io.tmpdir":
 		value = os.TempDir()
+	case "file.separator":
+		value = "/"
+	case "path.separator":
+		value = ":"
+	case "line.separator":
+		value = "\n"
+	case "file.encoding":
+		value = "UTF-8"
+	case "os.name":
+		value = map[string]string{"linux": "Linux", "darwin": "Mac OS X"}[runtime.GOOS]
+	case "os.arch":
+		value = strings.Replace(runtime.GOARCH, "arm64", "aarch64", 1)
 	default:
 		return "", false
 	}

@@ -13,8 +13,8 @@ import (
 // Get returns a property's value with each ${name} expanded, or fallback if the property is not set.
 //
 // A name is that of another property, env.NAME for an environment variable (env.NAME:-default if it
-// is unset or empty, env.NAME-default if it is unset), or one of user.name, user.home, user.dir,
-// java.io.tmpdir and hadoop.tmp.dir. As in Hadoop, expansion stops at the first name that has no value.
+// is unset or empty, env.NAME-default if it is unset), one of Java's system properties such as user.name,
+// or one of Hadoop's commoner defaults. As in Hadoop, expansion stops at the first name that has no value.
 // Properties that refer to each other in a circle are an error.
 func (c *Configuration) Get(name, fallback string) (string, error) {
 	raw, ok := c.Raw(name)

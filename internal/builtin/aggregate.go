@@ -38,7 +38,7 @@ type aggregateReducer struct {
 }
 
 // newAggregateReducer writes each id with its result.
-func newAggregateReducer(out writable.Writer) *aggregateReducer {
+func newAggregateReducer(c Config, out writable.Writer) *aggregateReducer {
 	return &aggregateReducer{out: out, aggregators: []namedAggregator{
 		{"LongValueSum", new(longSum)},
 		{"LongValueMax", &longExtreme{sign: 1}},
@@ -46,14 +46,14 @@ func newAggregateReducer(out writable.Writer) *aggregateReducer {
 		{"DoubleValueSum", new(doubleSum)},
 		{"StringValueMax", &stringExtreme{sign: 1}},
 		{"StringValueMin", &stringExtreme{sign: -1}},
-		{"UniqValueCount", new(uniqueCount)},
+		{"UniqValueCount", &uniqueCount{limit: c.MaxUniqueValues}},
 		{"ValueHistogram", new(histogram)},
 	}}
 }
 
 // newAggregateCombiner writes each key with fewer values that give the same result.
-func newAggregateCombiner(out writable.Writer) *aggregateReducer {
-	r := newAggregateReducer(out)
+func newAggregateCombiner(c Config, out writable.Writer) *aggregateReducer {
+	r := newAggregateReducer(c, out)
 	r.combining = true
 	return r
 }

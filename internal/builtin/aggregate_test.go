@@ -27,7 +27,7 @@ func group(r *aggregateReducer, key string, values []string) error {
 
 func TestResultIsTheSameWithAndWithoutTheCombiner(t *testing.T) {
 	var reduced, combined collected
-	reducer, combiner := newAggregateReducer(&reduced), newAggregateCombiner(&combined)
+	reducer, combiner := newAggregateReducer(Config{}, &reduced), newAggregateCombiner(Config{}, &combined)
 	for _, c := range []struct{ name, values, want string }{
 		{"LongValueSum", "4000000000|+2|-005", "3999999997"},
 		{"longvaluemax", "-7|-12|-9", "-7"},
@@ -66,7 +66,7 @@ func TestBadRecordsNameTheirKey(t *testing.T) {
 		{"DoubleValueSum:k", "1,5", `"1,5" is not a number`},
 		{"ValueHistogram:k", "a\tb", `"b" is not`},
 	} {
-		err := group(newAggregateReducer(new(collected)), c.key, strings.Split(c.values, "|"))
+		err := group(newAggregateReducer(Config{}, new(collected)), c.key, strings.Split(c.values, "|"))
 		if err == nil || !strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), c.key) {
 			t.Errorf("%s of %q: %v, want %s", c.key, c.values, err, c.want)
 		}

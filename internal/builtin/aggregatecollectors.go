@@ -39,10 +39,16 @@ func (t *tally) place(value []byte) int {
 	return i
 }
 
-type uniqueCount struct{ tally }
+// uniqueCount counts distinct values. As in Hadoop, it stops at one more than its limit.
+type uniqueCount struct {
+	tally
+	limit int64 // 0: none
+}
 
 func (a *uniqueCount) add(value []byte) error {
-	a.place(value)
+	if a.limit <= 0 || int64(len(a.values)) <= a.limit {
+		a.place(value)
+	}
 	return nil
 }
 

@@ -43,6 +43,9 @@ type Config struct {
 	FieldSeparator string // FieldSelection
 	FieldSpec      string // this step's, such as "2,0:1,3-"
 	IgnoreKey      bool   // as a mapper, take fields from the value alone
+
+	// MaxUniqueValues, if above zero, stops Aggregate's UniqValueCount once it has counted more than that.
+	MaxUniqueValues int64
 }
 
 // Types gives the types of the records that the class makes from records of the
@@ -100,9 +103,9 @@ func NewReducer(c Config, out writable.Writer) (Reducer, error) {
 	case LongSum, IntSum:
 		return &grouped{reducer: &sumReducer{class: c.Class, out: out}}, nil
 	case Aggregate:
-		return &grouped{reducer: newAggregateReducer(out)}, nil
+		return &grouped{reducer: newAggregateReducer(c, out)}, nil
 	case AggregateCombiner:
-		return &grouped{reducer: newAggregateCombiner(out)}, nil
+		return &grouped{reducer: newAggregateCombiner(c, out)}, nil
 	default:
 		return nil, fmt.Errorf("%s is not a reducer", c.Class)
 	}

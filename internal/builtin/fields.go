@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -53,7 +54,8 @@ func parseFieldList(spec string) (fieldList, error) {
 // oddities of Hadoop's, each noted where it is.
 type fieldSelector struct {
 	out        writable.Writer
-	separator  []byte
+	separator  []byte         // joins the fields, as it was typed
+	pattern    *regexp.Regexp // splits them; nil if the separator does that too
 	ignoreKey  bool
 	key, value fieldList
 
@@ -63,6 +65,7 @@ type fieldSelector struct {
 
 func newFieldSelector(c Config, out writable.Writer) (*fieldSelector, error) {
 	s := &fieldSelector{out: out, separator: []byte(cmp.Or(c.FieldSeparator, "\t")), ignoreKey: c.IgnoreKey}
+	s.pattern = separatorPattern(string(s.separator))
 	keySpec, valueSpec, _ := strings.Cut(c.FieldSpec, ":")
 	valueSpec, _, _ = strings.Cut(valueSpec, ":")
 	var keyErr, valueErr error
@@ -75,12 +78,37 @@ func newFieldSelector(c Config, out writable.Writer) (*fieldSelector, error) {
 	return s, nil
 }
 
+// separatorPattern reads a separator as the regular expression that it is to Hadoop, whose scripts write \| or \t.
+// It returns nil for plain text, and for what was surely meant as that: a bare . or |, or no useful expression.
+func separatorPattern(separator string) *regexp.Regexp {
+	if regexp.QuoteMeta(separator) == separator || strings.Trim(separator, ".|") == "" {
+		return nil
+	}
+	inGoSyntax := regexp.MustCompile(`\\u([0-9a-fA-F]{4})`).ReplaceAllString(separator, `\x{$1}`)
+	pattern, err := regexp.Compile(inGoSyntax)
+	if err != nil || pattern.MatchString("") {
+		return nil
+	}
+	return pattern
+}
+
+func (s *fieldSelector) cut(line []byte) (field, rest []byte, found bool) {
+	if s.pattern == nil {
+		return bytes.Cut(line, s.separator)
+	}
+	match := s.pattern.FindIndex(line)
+	if match == nil || match[1] == 0 {
+		return line, nil, false
+	}
+	return line[:match[0]], line[match[1]:], true
+}
+
 // choose selects from s.line. A side that lists no field is Null.
 func (s *fieldSelector) choose() (key, value writable.Value) {
 	s.fields = s.fields[:0]
 	for rest, more := s.line, true; more; {
 		var field []byte
-		field, rest, more = bytes.Cut(rest, s.separator)
+		field, rest, more = s.cut(rest)
 		s.fields = append(s.fields, field)
 	}
 	// Java's split drops the empty fields at the end.

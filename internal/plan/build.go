@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/gostream/gostream/dcache"
 	"github.com/gostream/gostream/genericopts"
 	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/fsys/mount"
@@ -20,13 +21,17 @@ type builder struct {
 	*settings
 	job        *Job
 	files      fsys.FS
-	inputNames []string // the input paths, qualified, as tasks are told them
+	inputNames []string              // the input paths, qualified, as tasks are told them
+	shipped    map[dcache.Entry]bool // what job.Shipped holds of the files that the user named
 }
 
 // Build plans the job that conf describes, and checks all that can be checked without listing its
 // input or touching its output. Pass an error to ExitStatus.
 func Build(ctx context.Context, conf *genericopts.Configuration) (*Job, error) {
 	s := readSettings(conf)
+	if s.err != nil { // Nothing more can be said of settings that cannot be read.
+		return nil, s.err
+	}
 	planned := &Job{Engine: s.engine(), Files: s.fileSystems().Portable(), Properties: s.values}
 	planned.Name, planned.User, planned.LaunchDir = s.text("mapreduce.job.name", "streamjob"), planned.Files.User, planned.Files.WorkDir
 	files := mount.New(planned.Files)
@@ -34,6 +39,7 @@ func Build(ctx context.Context, conf *genericopts.Configuration) (*Job, error) {
 
 	b := &builder{settings: s, job: planned, files: files}
 	b.refuseClasses()
+	b.warnOfProtections()
 	b.limits()
 	planned.Map, planned.Reduce, planned.CmdEnv = b.phase(job.Map), b.phase(job.Reduce), b.commandEnvironment()
 	planned.Secrets = b.secrets()
@@ -44,16 +50,19 @@ func Build(ctx context.Context, conf *genericopts.Configuration) (*Job, error) {
 	b.outputFormat()
 	b.paths()
 	b.destination()
-	planned.Env = b.environment()
+	b.environment()
 	if b.err != nil {
 		return nil, redactedError{b.err, planned.Redact(b.err.Error())}
 	}
-	b.warnOfNames()
+	b.warnOfNames(ctx)
 	b.warnOfSeparators()
 	for _, warning := range b.warnings {
 		planned.Warnings = append(planned.Warnings, planned.Redact(warning))
 	}
 	planned.Settings = b.shownSettings()
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
 	return planned, nil
 }
 
@@ -80,6 +89,8 @@ func (b *builder) limits() {
 	planned.MemoryBytes = int64(b.number("gostream.memory.mb", 0, 1)) << 20
 	planned.MaxRecord = b.maxRecord()
 	planned.MaxCounters = b.number("mapreduce.job.counters.max", 10_000, 1)
+	planned.MaxCounterGroup = b.number("mapreduce.job.counters.group.name.max", 128, 2)
+	planned.MaxCounterName = b.number("mapreduce.job.counters.counter.name.max", 64, 2)
 	planned.AllowNonZeroExit = !b.flag("stream.non.zero.exit.is.failure", true)
 	planned.ReporterPrefix = b.text("stream.stderr.reporter.prefix", "reporter:")
 

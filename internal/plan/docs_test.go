@@ -64,6 +64,9 @@ func TestTheCompatibilityTableMatchesTheCode(t *testing.T) {
 	for _, p := range ineffective {
 		warned = append(warned, p.name)
 	}
+	for _, p := range protections {
+		warned = append(warned, p.name)
+	}
 	for _, name := range slices.Concat(mappers.names(), reducers.names(), inputFormats.names(), recordReaders.names(),
 		outputFormats.names(), lazyFormats.names(), partitioners.names(), comparators.names(), codecs().names()) {
 		classNames = append(classNames, shortName(name))

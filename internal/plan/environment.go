@@ -20,6 +20,8 @@ const (
 	maxEnvironmentBytes = 512 << 10
 )
 
+const maxSecrets = 1000
+
 // Variables returns NAME=value for a property under its current name and each old one, as tasks see it.
 func Variables(property, value string) []string {
 	variables := []string{variableName(property) + "=" + value}
@@ -38,8 +40,17 @@ func variableName(property string) string {
 	}, property)
 }
 
-// environment exports the properties, leaving out the longest if they would keep a command from starting.
-func (b *builder) environment() []string {
+// environment sets the commands' variables. It comes last, because they may refer to any fact of the job.
+func (b *builder) environment() {
+	planned := b.job
+	b.expandJobFacts()
+	planned.Env, planned.CmdEnv = b.propertyVariables(), b.commandEnvironment()
+	planned.Map.Env, planned.Reduce.Env = b.phaseEnvironment(job.Map), b.phaseEnvironment(job.Reduce)
+	b.keepReferences()
+}
+
+// propertyVariables exports the properties, leaving out the longest if they would keep a command from starting.
+func (b *builder) propertyVariables() []string {
 	values := b.exportedProperties()
 	truncateAt := b.number("stream.jobconf.truncate.limit", -1, -1)
 	for name, value := range values {
@@ -91,19 +102,7 @@ func (b *builder) exportedProperties() map[string]string {
 			values[name] = value
 		}
 	}
-	values["mapreduce.framework.name"] = planned.Engine.String()
-	values["mapreduce.job.name"] = planned.Name
-	values["mapreduce.job.user.name"] = planned.User
-	values["mapreduce.job.reduces"] = strconv.Itoa(planned.Reduces)
-	if dir, err := planned.Files.Qualify("."); err == nil {
-		values["mapreduce.job.working.dir"] = dir.String()
-	}
-	if len(b.inputNames) > 0 {
-		values[jobflags.InputProperty] = strings.Join(b.inputNames, ",")
-	}
-	if !planned.Commit.Stdout {
-		values[jobflags.OutputProperty] = planned.Commit.Output.String()
-	}
+	maps.Copy(values, b.jobFacts())
 	return values
 }
 
@@ -146,6 +145,9 @@ func (b *builder) phaseEnvironment(kind job.TaskKind) []string {
 			if name == "PWD" { // On a cluster, the task's own folder.
 				return "."
 			}
+			if strings.Contains(name, ".") { // A property, which may be a fact of the attempt.
+				return "${" + name + "}"
+			}
 			return os.Getenv(name)
 		})
 	}
@@ -159,7 +161,10 @@ func (b *builder) secrets() secret.Values {
 		if secret.IsName(name) {
 			secrets.Add(strings.TrimSpace(value))
 		}
-		secrets.Add(secret.InURL(value))
+		if secrets.Add(secret.InURL(value)); len(secrets) > maxSecrets {
+			b.fail("more than %d properties look like secrets, each of which must be masked in every message", maxSecrets)
+			break
+		}
 	}
 	for _, variable := range slices.Concat(b.job.Map.Env, b.job.Reduce.Env) {
 		if name, value, _ := strings.Cut(variable, "="); secret.IsName(name) {

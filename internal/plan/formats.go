@@ -123,13 +123,14 @@ func (b *builder) recordReader() {
 func (b *builder) outputFormat() {
 	const prefix, class = "mapreduce.output.", "mapred.output.format.class"
 	out := &b.job.Output
+	isMultipleText := !isDefinition(b.conf.Origin(class)) && shortName(b.word(class, "")) == multipleText
 	if out.Lazy, _ = lazyFormats.findShort(b.word(class, "")); out.Lazy {
 		out.Format = classOf(b.settings, prefix+"lazyoutputformat.outputformat", outputFormats, output.Text)
 	} else {
 		out.Format = formatOf(b.settings, class, "-outputformat", outputFormats)
-		named := !isDefinition(b.conf.Origin(class))
-		out.Lazy = b.flag("gostream.output.lazy", false) || named && shortName(b.word(class, "")) == multipleText
+		out.Lazy = b.flag("gostream.output.lazy", false) || isMultipleText
 	}
+	b.namePartsAfterInput(isMultipleText)
 	if b.flag("gostream.output.bykey", false) {
 		if out.Format != output.Text && out.Format != output.ByKey {
 			b.fail("%s cannot be used with this -outputformat", b.label("gostream.output.bykey"))

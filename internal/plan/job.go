@@ -3,10 +3,6 @@
 package plan
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"io"
 	"time"
 
 	"github.com/gostream/gostream/dcache"
@@ -17,7 +13,6 @@ import (
 	"github.com/gostream/gostream/internal/format/input"
 	"github.com/gostream/gostream/internal/format/output"
 	"github.com/gostream/gostream/internal/format/protocol"
-	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/fsys/mount"
 	"github.com/gostream/gostream/internal/shuffle/keyfield"
 	"github.com/gostream/gostream/internal/shuffle/partition"
@@ -34,6 +29,8 @@ type Job struct {
 	Input  input.Config
 	Output output.Config
 	Commit commit.Config
+	// TrailingLegs, if not zero, is how many elements of its input's path name a map's part.
+	TrailingLegs int
 
 	Mapper   Step
 	Combiner *Step // nil if there is none, and in a job with no reducers
@@ -47,18 +44,23 @@ type Job struct {
 	// and CmdEnv. Each holds NAME=value, and the later wins.
 	Env    []string
 	CmdEnv []string
+	// References holds the properties that a ${name} in those may stand for. It is nil if there is no such ${name}.
+	References  map[string]string
+	PrivateTemp bool // each attempt gets a TMPDIR of its own
 
 	LaunchDir        string
-	Isolate          bool           // each attempt runs in a private folder, not in LaunchDir
-	Shipped          []dcache.Entry // with Name set, and a Source that is a fsys.Path's String
+	Isolate          bool              // each attempt runs in a private folder, not in LaunchDir
+	Shipped          []dcache.Entry    // with Name set, and a Source that is a fsys.Path's String
+	ShippedVersions  map[string]string // by Source, of those that each worker fetches for itself
 	MaxUnpackedBytes int64
 
-	MemoryBytes int64 // 0: the runner's default
-	MaxRecord   int
-	MaxCounters int
-	LocalDirs   []string    // none: the system's temporary folder
-	SpillCodec  codec.Codec // None: the sorter's own choice
-	PackSpills  bool        // even those that gain little by it
+	MemoryBytes                     int64 // 0: the runner's default
+	MaxRecord                       int
+	MaxCounters                     int
+	MaxCounterGroup, MaxCounterName int         // characters, beyond which such a name is cut
+	LocalDirs                       []string    // none: the system's temporary folder
+	SpillCodec                      codec.Codec // None: the sorter's own choice
+	PackSpills                      bool        // even those that gain little by it
 
 	Timeout          time.Duration // 0: none
 	AllowNonZeroExit bool
@@ -104,43 +106,4 @@ type Setting struct {
 // Redact masks the job's secrets in text that is to be shown or stored.
 func (j *Job) Redact(text string) string {
 	return j.Secrets.Redact(text)
-}
-
-// Localize fetches what the job ships into dir.
-func (j *Job) Localize(ctx context.Context, files fsys.FS, dir string) (*dcache.Cache, error) {
-	cache, err := dcache.Localize(ctx, dir, j.Shipped, dcache.Options{Store: store{files}, MaxUnpackedBytes: j.MaxUnpackedBytes})
-	if errors.Is(err, dcache.ErrTooLarge) {
-		return nil, fmt.Errorf("%w; raise gostream.archive.max.mb to allow it", err)
-	}
-	return cache, err
-}
-
-// store lets dcache read any file system.
-type store struct{ files fsys.FS }
-
-func (s store) List(ctx context.Context, location string) (names []string, isFolder bool, err error) {
-	info, err := s.files.Stat(ctx, pathOf(location))
-	switch {
-	case err != nil:
-		return nil, false, err
-	case !info.IsDir && !info.Mode.IsRegular():
-		return nil, false, fmt.Errorf("%s is neither a plain file nor a folder", location)
-	case !info.IsDir:
-		return nil, false, nil
-	}
-	children, err := s.files.List(ctx, info.Path)
-	for _, child := range children {
-		names = append(names, child.Path.Base())
-	}
-	return names, true, err
-}
-
-func (s store) Open(ctx context.Context, location string) (io.ReadCloser, error) {
-	return s.files.Open(ctx, pathOf(location), 0)
-}
-
-// pathOf undoes fsys.Path's String.
-func pathOf(location string) fsys.Path {
-	scheme, host, name := fsys.Split(location)
-	return fsys.Path{Scheme: scheme, Host: host, Path: name}
 }

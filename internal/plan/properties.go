@@ -5,6 +5,7 @@ package plan
 
 // obeyed lists the properties that have an effect, in this package or another.
 const obeyed = `
+aggregate.max.num.unique.values
 dfs.blocksize
 dfs.client.use.datanode.hostname
 dfs.ha.namenodes.*
@@ -33,6 +34,7 @@ mapred.combiner.class
 mapred.input.format.class
 mapred.mapper.class
 mapred.output.format.class
+mapred.outputformat.numOfTrailingLegs
 mapred.partitioner.class
 mapred.reducer.class
 mapred.textoutputformat.ignoreseparator
@@ -52,6 +54,8 @@ mapreduce.input.lineinputformat.linespermap
 mapreduce.input.linerecordreader.line.maxlength
 mapreduce.job.cache.archives
 mapreduce.job.cache.files
+mapreduce.job.counters.counter.name.max
+mapreduce.job.counters.group.name.max
 mapreduce.job.counters.max
 mapreduce.job.maps
 mapreduce.job.name
@@ -163,6 +167,7 @@ var ineffective = []struct{ name, advice string }{
 	{"mapreduce.map.skip.maxrecords", "bad records are never skipped"},
 	{"mapreduce.reduce.skip.maxgroups", "bad records are never skipped"},
 	{"mapreduce.job.credentials.binary", "tokens are not passed on"},
+	{"mapreduce.aggregate.max.num.unique.values", "streaming jobs go by aggregate.max.num.unique.values"},
 	{"stream.addenvironment", "use -cmdenv"},
 	{"fs.s3a.encryption.algorithm", "objects get the bucket's default encryption"},
 

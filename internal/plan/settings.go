@@ -11,22 +11,40 @@ import (
 	"github.com/gostream/gostream/internal/conf/props"
 )
 
+const (
+	// maxExpandedBytes keeps many references to one long value from filling the memory.
+	maxExpandedBytes = 64 << 20
+	maxWarnings      = 100
+)
+
 // settings reads properties and keeps the first error, so that reading needs no check at each step.
 type settings struct {
-	conf     *genericopts.Configuration
-	values   map[string]string // every property, expanded
-	warnings []string
-	err      error
+	conf          *genericopts.Configuration
+	values        map[string]string // every property, expanded
+	warnings      []string
+	expandedBytes int // of values
+	err           error
 }
 
 func readSettings(conf *genericopts.Configuration) *settings {
 	s := &settings{conf: conf, values: map[string]string{}, warnings: conf.Warnings()}
 	for _, name := range conf.Names() {
-		value, err := conf.Get(name, "")
-		s.values[name] = value
-		s.check(err)
+		s.expand(conf, name)
 	}
 	return s
+}
+
+// expand puts a property's value into s.values, with each ${name} expanded by conf.
+func (s *settings) expand(conf *genericopts.Configuration, name string) {
+	if s.err != nil {
+		return
+	}
+	value, err := conf.Get(name, "")
+	s.check(err)
+	s.expandedBytes += len(value) - len(s.values[name])
+	if s.values[name] = value; s.expandedBytes > maxExpandedBytes {
+		s.fail("with %s, the properties hold more than %d MiB once each ${name} is expanded", s.label(name), maxExpandedBytes>>20)
+	}
 }
 
 func (s *settings) check(err error) {
@@ -38,7 +56,11 @@ func (s *settings) fail(format string, args ...any) {
 }
 
 func (s *settings) warn(format string, args ...any) {
-	if warning := fmt.Sprintf(format, args...); !slices.Contains(s.warnings, warning) {
+	warning := fmt.Sprintf(format, args...)
+	if len(s.warnings) >= maxWarnings {
+		warning = "more warnings about the settings are left out"
+	}
+	if !slices.Contains(s.warnings, warning) {
 		s.warnings = append(s.warnings, warning)
 	}
 }

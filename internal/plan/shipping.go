@@ -19,6 +19,7 @@ import (
 
 // shipping lists what the job ships by name, and decides whether attempts get private folders.
 func (b *builder) shipping(ctx context.Context) {
+	b.shipped, b.job.ShippedVersions = map[dcache.Entry]bool{}, map[string]string{}
 	for _, list := range []struct {
 		property       string
 		archive, local bool // local: a path with no scheme is a local file, whatever fs.defaultFS is
@@ -47,10 +48,17 @@ func (b *builder) shipping(ctx context.Context) {
 		}
 	}
 	b.check(dcache.Check(b.job.Shipped))
-	b.job.Isolate = b.flag("gostream.local.isolate", false) || b.job.Engine != Local || len(b.job.Shipped) > 0
+	b.job.PrivateTemp = b.asOnCluster()
+	b.job.Isolate = b.asOnCluster() || len(b.job.Shipped) > 0
 	b.job.MaxUnpackedBytes = int64(b.number("gostream.archive.max.mb", dcache.DefaultMaxUnpackedBytes>>20, 1)) << 20
 }
 
+// asOnCluster reports whether the commands must do without this machine's files, in earnest or for a rehearsal.
+func (b *builder) asOnCluster() bool {
+	return b.flag("gostream.local.isolate", false) || b.job.Engine != Local
+}
+
+// ship adds a file, folder or archive to what the job ships.
 func (b *builder) ship(ctx context.Context, source fsys.Path, name string, archive bool) error {
 	if b.err != nil { // Do not wait for a file system on behalf of a job that cannot run.
 		return nil
@@ -65,13 +73,19 @@ func (b *builder) ship(ctx context.Context, source fsys.Path, name string, archi
 		}
 	}
 	entry := dcache.Entry{Source: source.String(), Name: path.Clean(cmp.Or(name, source.Base())), Archive: archive}
-	if !slices.Contains(b.job.Shipped, entry) {
-		b.job.Shipped = append(b.job.Shipped, entry)
+	if b.shipped[entry] {
+		return nil
 	}
-	return nil
+	b.shipped[entry], b.job.Shipped = true, append(b.job.Shipped, entry)
+	// A local job fetches its files once, and the submitter copies local files to a cluster's staging folder.
+	if b.job.Engine != Local && !source.IsLocal() {
+		b.job.ShippedVersions[entry.Source], err = versionOf(ctx, b.files, source)
+	}
+	return err
 }
 
 // shipNamedFiles ships each file below the launch folder that is a word of a command, under that same path.
+// In a local job, it replaces the word for an installed program by its full name instead.
 func (b *builder) shipNamedFiles(argv []string) {
 	if !b.job.Isolate {
 		return
@@ -81,14 +95,35 @@ func (b *builder) shipNamedFiles(argv []string) {
 			continue
 		}
 		source := fsys.Local(b.job.LaunchDir).Join(word)
-		if _, isFile := plainFile(source.Path); !isFile {
+		info, isFile := plainFile(source.Path)
+		if !isFile {
 			continue
+		}
+		if _, _, shipped := b.job.shippedAt(word); !shipped && isInstalled(word, info) {
+			if !b.asOnCluster() {
+				argv[i] = source.Path
+				continue
+			}
+			if root := path.Dir(path.Dir(word)); isVirtualenv(b.inLaunchDir(root).Path) {
+				b.warn("%s is shipped without the rest of its virtualenv: ship all of it, with -files %s or as an archive", word, root)
+			}
 		}
 		shipped := append(slices.Clip(b.job.Shipped), dcache.Entry{Source: source.String(), Name: path.Clean(word)})
 		if dcache.Check(shipped) == nil { // What the user shipped under that name stays.
 			b.job.Shipped = shipped
 		}
 	}
+}
+
+// isInstalled reports whether a file is a program in a folder of programs, such as venv/bin/python or
+// node_modules/.bin/tsx. Those find their libraries from where they lie, so a copy would not work.
+func isInstalled(name string, info fs.FileInfo) bool {
+	return info.Mode()&0o111 != 0 && slices.Contains([]string{"bin", ".bin", "sbin", "libexec"}, path.Base(path.Dir(name)))
+}
+
+func isVirtualenv(dir string) bool {
+	_, found := plainFile(dir + "/pyvenv.cfg")
+	return found
 }
 
 func plainFile(name string) (fs.FileInfo, bool) {

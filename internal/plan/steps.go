@@ -66,12 +66,15 @@ func (b *builder) steps(ctx context.Context) {
 
 	planned.Reduce.DebugScript = b.debugScript(ctx, job.Reduce)
 	if strings.EqualFold(reducer, "aggregate") {
-		planned.Reducer = Step{Text: reducer, Builtin: builtin.Config{Class: builtin.Aggregate}}
-		planned.Combiner = &Step{Text: reducer, Builtin: builtin.Config{Class: builtin.AggregateCombiner}}
+		planned.Reducer = Step{Text: reducer, Builtin: b.aggregate(builtin.Aggregate)}
+		planned.Combiner = &Step{Text: reducer, Builtin: b.aggregate(builtin.AggregateCombiner)}
 	} else {
 		planned.Reducer = b.step(ctx, reducerRole)
 	}
 	planned.Reducer.In, planned.Reducer.Out = b.pipes(job.Reduce)
+	if planned.Mapper.Text == "" && planned.Reducer.Stages != nil && planned.Input.Format == input.Text {
+		b.warn("there is no -mapper, so as on Hadoop the reducer gets each line after its byte offset, and not sorted by its text; -mapper cat sorts the lines themselves")
+	}
 	if b.textOf(combinerRole) == "" {
 		return
 	}
@@ -153,6 +156,8 @@ func (b *builder) builtin(r role, class builtin.Class) (c builtin.Config, err er
 		if c.Pattern == "" {
 			return c, errors.New("mapreduce.mapper.regex is not set")
 		}
+	case builtin.Aggregate, builtin.AggregateCombiner:
+		c = b.aggregate(class)
 	case builtin.FieldSelection:
 		c.FieldSeparator, c.FieldSpec = b.text("mapreduce.fieldsel.data.field.separator", "\t"), b.word(r.fields, "0-:")
 		c.IgnoreKey = r.name == mapperRole.name && b.job.Input.Format == input.Text
@@ -163,6 +168,12 @@ func (b *builder) builtin(r role, class builtin.Class) (c builtin.Config, err er
 		_, err = builtin.NewReducer(c, nil)
 	}
 	return c, err
+}
+
+func (b *builder) aggregate(class builtin.Class) builtin.Config {
+	limit, err := b.conf.Int("aggregate.max.num.unique.values", 0)
+	b.check(err)
+	return builtin.Config{Class: class, MaxUniqueValues: limit}
 }
 
 func (b *builder) pipeline(ctx context.Context, r role, text string) ([][]string, error) {

@@ -1,9 +1,11 @@
 package plan
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gostream/gostream/internal/conf/props"
 )
@@ -37,10 +39,14 @@ func (b *builder) refuseClasses() {
 }
 
 // warnOfNames points out properties that do nothing although they look as if they should.
-func (b *builder) warnOfNames() {
+func (b *builder) warnOfNames(ctx context.Context) {
 	effective := namesIn(obeyed + own)
+	spellings := sync.OnceValue(func() []spelling { return spellingsOf(effective) })
 	for _, name := range slices.Sorted(maps.Keys(b.values)) {
-		if matches(effective, name) {
+		if ctx.Err() != nil || len(b.warnings) > maxWarnings {
+			return
+		}
+		if matches(effective, name) || isProtection(name) {
 			continue
 		}
 		known := props.IsKnown(name)
@@ -53,7 +59,7 @@ func (b *builder) warnOfNames() {
 		if known {
 			continue
 		}
-		if meant := nearestName(name, effective); meant != "" {
+		if meant := nearestName(name, spellings()); meant != "" {
 			b.warn("%s is not a known property and has no effect; did you mean %s?", b.label(name), meant)
 		} else if strings.HasPrefix(name, "gostream.") {
 			b.warn("%s is not a known property and has no effect", b.label(name))
@@ -70,18 +76,34 @@ func adviceOn(name string) string {
 	return ""
 }
 
-// nearestName returns the name, current or old, of which name is most likely a slip, or "".
-// A user's own properties are seldom that close to any.
-func nearestName(name string, effective []string) string {
-	// Mixing up the old prefix and the new counts as one slip.
-	normal := func(s string) string { return strings.Replace(strings.ToLower(s), "mapreduce.", "mapred.", 1) }
-	typed := normal(name)
-	best, bestDistance := "", min(3, 1+len(typed)/8)
-	for _, current := range effective {
-		for _, candidate := range append([]string{current}, props.OldNames(current)...) {
-			if d := editDistance(typed, normal(candidate), bestDistance); d < bestDistance && !strings.HasSuffix(candidate, "*") {
-				best, bestDistance = candidate, d
+// spelling is a name of a property, and the form in which it is compared with what the user typed.
+type spelling struct{ name, normal string }
+
+// normalName lets a mix-up of the old prefix and the new count as one slip.
+func normalName(name string) string {
+	return strings.Replace(strings.ToLower(name), "mapreduce.", "mapred.", 1)
+}
+
+// spellingsOf returns the current and old names of some properties.
+func spellingsOf(properties []string) (all []spelling) {
+	for _, current := range properties {
+		for _, name := range append([]string{current}, props.OldNames(current)...) {
+			if !strings.HasSuffix(name, "*") {
+				all = append(all, spelling{name, normalName(name)})
 			}
+		}
+	}
+	return all
+}
+
+// nearestName returns the candidate of which name is most likely a slip, or "".
+// A user's own properties are seldom that close to any.
+func nearestName(name string, candidates []spelling) string {
+	typed := normalName(name)
+	best, bestDistance := "", min(3, 1+len(typed)/8)
+	for _, candidate := range candidates {
+		if d := editDistance(typed, candidate.normal, bestDistance); d < bestDistance {
+			best, bestDistance = candidate.name, d
 		}
 	}
 	return best

@@ -18,6 +18,11 @@ var renamed string
 //go:embed known.txt
 var known string
 
+// defaults holds one "name value" pair on each line: those of Hadoop's defaults that a ${name} is likely to mean.
+//
+//go:embed defaults.txt
+var defaults string
+
 type renames struct {
 	current map[string]string
 	old     map[string][]string
@@ -49,6 +54,23 @@ func OldNames(current string) []string {
 }
 
 // IsKnown reports whether current is the name of one of MapReduce's properties.
-func IsKnown(current string) bool {
-	return strings.HasPrefix(known, current+"\n") || strings.Contains(known, "\n"+current+"\n")
+func IsKnown(current string) bool { return knownNames()[current] }
+
+var knownNames = sync.OnceValue(func() map[string]bool {
+	names := make(map[string]bool, strings.Count(known, "\n"))
+	for name := range strings.FieldsSeq(known) {
+		names[name] = true
+	}
+	return names
+})
+
+// Default returns the value that Hadoop gives a property which nobody sets, if that is on record here.
+func Default(name string) (value string, ok bool) {
+	name = CurrentName(name)
+	for line := range strings.Lines(defaults) {
+		if key, value, _ := strings.Cut(line, " "); key == name {
+			return strings.TrimSuffix(value, "\n"), true
+		}
+	}
+	return "", false
 }

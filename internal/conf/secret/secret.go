@@ -39,10 +39,10 @@ type Values []string
 
 // Add remembers a secret.
 func (v *Values) Add(value string) {
-	if len(value) >= minLength && !slices.Contains(*v, value) {
-		*v = append(*v, value)
-		// Longest first, so that a secret which holds another is masked whole.
-		slices.SortFunc(*v, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	// Longest first, so that a secret which holds another is masked whole.
+	place, known := slices.BinarySearchFunc(*v, value, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
+	if len(value) >= minLength && !known {
+		*v = slices.Insert(*v, place, value)
 	}
 }
 
