@@ -11,11 +11,15 @@ type TaskKind uint8
 const (
 	Map TaskKind = iota
 	Reduce
+	Merge // joins the output of several maps on a cluster; it is in no Status
 )
 
 func (k TaskKind) String() string {
-	if k == Map {
+	switch k {
+	case Map:
 		return "map"
+	case Merge:
+		return "merge"
 	}
 	return "reduce"
 }

@@ -67,4 +67,6 @@ const (
 	Spills         = "Spills"
 	SpillRawBytes  = "Spill bytes before compression"
 	SpillDiskBytes = "Spill bytes on disk"
+	MergedFiles    = "Files merged"
+	MergedBytes    = "Bytes merged"
 )

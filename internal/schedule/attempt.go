@@ -3,12 +3,12 @@ package schedule
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
 	"github.com/gostream/gostream/internal/commit"
 	"github.com/gostream/gostream/internal/job"
+	"github.com/gostream/gostream/internal/shuffle"
 	"github.com/gostream/gostream/internal/task"
 )
 
@@ -22,6 +22,7 @@ type attempt struct {
 	advanced time.Time // when fraction last rose
 	fraction float64
 	counters job.Counters
+	killed   bool // it was told to end, because its task has
 }
 
 func (a *attempt) update(p task.Progress) {
@@ -49,7 +50,7 @@ func (s *Scheduler) start(t *taskState, w *workerState) {
 	t.tries++
 	t.running = append(t.running, a)
 	s.running[a.id] = a
-	s.fleet.occupy(w, a)
+	s.workers.takeSlot(w, a)
 	s.count("Launched", p.kind)
 	if slices.Contains(t.split.Hosts, w.Host) {
 		s.count("Data-local", p.kind)
@@ -59,28 +60,33 @@ func (s *Scheduler) start(t *taskState, w *workerState) {
 	if !s.maps.growing {
 		spec.Maps = len(s.maps.tasks)
 	}
-	if p.kind == job.Map {
+	switch p.kind {
+	case job.Map:
 		spec.Split = t.split
-	} else {
-		spec.MapOutputs = s.mapOutputs
+	case job.Merge:
+		spec.MapOutputs = t.merge.Inputs
+	case job.Reduce:
 		if s.ranges != nil {
 			spec.Range = s.ranges[t.index]
 		}
+		spec.MapOutputs = s.catalog.Inputs(shuffle.Share{Part: t.index, Keys: spec.Range})
 	}
 	s.pool.Start(w.ID, spec)
 }
 
 // count adds to one of Hadoop's counters of attempts, such as "Launched map tasks".
 func (s *Scheduler) count(what string, kind job.TaskKind) {
-	s.counters.Add(job.JobGroup, what+" "+kind.String()+" tasks", 1)
+	if kind != job.Merge {
+		s.counters.Add(job.JobGroup, what+" "+kind.String()+" tasks", 1)
+	}
 }
 
-// retire takes an attempt off the books and returns its record.
-func (s *Scheduler) retire(a *attempt, outcome job.State) *job.Attempt {
+// endAttempt frees an attempt's slot, and returns its record with the outcome filled in.
+func (s *Scheduler) endAttempt(a *attempt, outcome job.State) *job.Attempt {
 	delete(s.running, a.id)
 	a.task.running = without(a.task.running, a)
 	a.task.phase.attemptsRunning--
-	s.fleet.vacate(a.worker, a)
+	s.workers.freeSlot(a.worker, a)
 	switch outcome {
 	case job.Failed:
 		s.count("Failed", a.id.Kind)
@@ -92,16 +98,18 @@ func (s *Scheduler) retire(a *attempt, outcome job.State) *job.Attempt {
 	return record
 }
 
-const outrun = "another attempt finished first"
+const anotherWon = "another attempt finished first"
 
+// ended handles the end of an attempt, which has succeeded if failure is nil.
 func (s *Scheduler) ended(a *attempt, result task.Result, failure *job.Failure) error {
 	record := &s.history[a.record]
 	record.Stats, record.Counters = result.Stats, result.Counters
 	switch {
-	case a.task.stage == succeeded:
-		s.retire(a, job.Killed).Note = outrun
+	case a.killed:
+		s.interrupted(a, anotherWon)
 		if failure == nil {
-			s.chores = append(s.chores, func(ctx context.Context) error { return s.Output.Discard(ctx, result.Files) })
+			s.journal.removeLater(result.MapOutput)
+			s.discardFiles(result.Files)
 		}
 		return nil
 	case len(result.Unreadable) > 0:
@@ -109,43 +117,46 @@ func (s *Scheduler) ended(a *attempt, result task.Result, failure *job.Failure) 
 	case failure != nil:
 		return s.failed(a, failure)
 	}
-	return s.won(a, result)
-}
-
-func (s *Scheduler) won(a *attempt, result task.Result) error {
-	s.retire(a, job.Succeeded)
-	a.task.phase.winners++
-	a.task.phase.timeOfWinners += time.Since(a.started)
-	for _, loser := range a.task.running {
-		s.pool.Kill(loser.worker.ID, loser.id)
+	t, winner := a.task, *s.endAttempt(a, job.Succeeded)
+	t.phase.winners++
+	t.phase.timeOfWinners += time.Since(a.started)
+	if t.phase == s.merges {
+		s.mergeSucceeded(t, result.MapOutput)
+		return nil
 	}
-	return s.succeed(a.task, a.id, result)
+	s.killAttempts(t)
+	return s.succeed(t, &winner, result)
 }
 
-// takeFinished records the maps whose results the job starts with.
-func (s *Scheduler) takeFinished() error {
-	for _, i := range slices.Sorted(maps.Keys(s.Finished)) {
-		result := s.Finished[i]
-		result.MapOutput.Task, result.MapOutput.Try = i, -1 // no attempt of this job made it
-		if err := s.succeed(s.maps.tasks[i], job.AttemptID{Job: s.Job.ID, Kind: job.Map, Task: i}, result); err != nil {
-			return err
-		}
+// hasLiveAttempt reports whether an attempt is running whose result would count.
+func (t *taskState) hasLiveAttempt() bool {
+	return slices.ContainsFunc(t.running, func(a *attempt) bool { return !a.killed })
+}
+
+// killAttempts stops the attempts of a task that has ended. Whatever they may still report does not count.
+func (s *Scheduler) killAttempts(t *taskState) {
+	for _, a := range t.running {
+		a.killed = true
+		s.pool.Kill(a.worker.ID, a.id)
 	}
-	s.Finished = nil
-	return nil
 }
 
-// succeed makes a result the one that counts for a task. Of a map that has run again, that is only its
-// sorted output: the counters, samples and side files of its first result stand.
-func (s *Scheduler) succeed(t *taskState, id job.AttemptID, result task.Result) error {
-	t.mapOutput = result.MapOutput
-	t.phase.succeeded++
-	s.settle(t, succeeded, result.Files)
+// succeed makes a result the one that counts for a map or reducer. winner is nil if no attempt of this job gave it.
+// Of a map that has run again, only the sorted output is taken: the counters, samples and side files of its first result stand.
+func (s *Scheduler) succeed(t *taskState, winner *job.Attempt, result task.Result) error {
+	if t.phase == s.maps {
+		s.journal.add(journalEntry{Map: t.index, Result: &result, Attempt: winner})
+	}
+	s.finishTask(t, succeeded, result)
 	if t.losses > 0 {
 		return nil
 	}
-	t.samples = result.Samples
+	s.samples = append(s.samples, result.Samples...)
 	for _, warning := range result.Warnings {
+		id := job.AttemptID{Job: s.Job.ID, Kind: t.phase.kind, Task: t.index}
+		if winner != nil {
+			id = winner.ID
+		}
 		s.warn(id, warning)
 	}
 	s.counters.Merge(result.Counters)
@@ -163,25 +174,29 @@ func (s *Scheduler) warn(id job.AttemptID, text string) {
 	}
 }
 
+// failed handles an attempt that is to blame for its failure. The error is that which ends the job.
 func (s *Scheduler) failed(a *attempt, failure *job.Failure) error {
 	t, p, node := a.task, a.task.phase, a.worker.Node
-	s.retire(a, job.Failed).Failure = failure
+	s.endAttempt(a, job.Failed).Failure = failure
 	t.failures++
+	if p == s.merges {
+		s.mergeFailed(a, failure)
+		return nil
+	}
 
 	var err error
 	switch {
-	case len(t.running) > 0: // the other attempt may yet succeed
+	case t.hasLiveAttempt(): // it may yet succeed
 		if t.failures >= p.limits.MaxAttempts {
 			p.dequeue(t)
 		}
 	case t.failures < p.limits.MaxAttempts:
-		p.enqueueAgain(t)
+		p.requeue(t)
 	case t.losses > 0: // it cannot be left out, as some reducers may have its records
 		err = failure
 	default:
-		p.givenUp++
 		p.lastFailure = failure
-		s.settle(t, givenUp, commit.Manifest{})
+		s.finishTask(t, givenUp, task.Result{})
 		err = p.excessFailures()
 	}
 	s.Log.Add(job.Event{Kind: job.AttemptFailed, Attempt: a.id, Failure: failure, Final: err != nil})
@@ -193,43 +208,49 @@ func (s *Scheduler) failed(a *attempt, failure *job.Failure) error {
 			a.id.TaskID(), p.kind))
 	}
 	if !slices.Contains(t.failedOn, node) {
-		t.failedOn, t.waitedSince = append(t.failedOn, node), time.Now()
-		if s.fleet.blame(node) {
-			s.Log.Noticef("Node %s is avoided, as %d tasks failed there", node, s.fleet.failures[node])
+		t.failedOn, t.waitingSince = append(t.failedOn, node), time.Now()
+		if s.workers.countFailure(node) {
+			s.Log.Noticef("Node %s is avoided, as %d tasks failed there", node, s.workers.failures[node])
 		}
 	}
 	return nil
 }
 
-// settle records that a task will not run again, and hands its files to the output.
-func (s *Scheduler) settle(t *taskState, end stage, files commit.Manifest) {
-	t.phase.dequeue(t)
-	t.phase.weightDone += t.weight
-	t.stage = end
-	s.chores = append(s.chores, func(ctx context.Context) error {
-		if t.losses > 0 {
-			return s.Output.Discard(ctx, files)
-		}
+// finishTask records that a map or reducer has succeeded or is given up, and passes on what it has written.
+func (s *Scheduler) finishTask(t *taskState, end stage, result task.Result) {
+	t.phase.finish(t, end)
+	part, files := t.split.Order, result.Files
+	if t.phase == s.maps && s.Job.Reduces > 0 {
+		s.catalog.Add(t.split.Order, result.MapOutput)
+		part = -1 // it has only side files
+	}
+	if t.losses > 0 {
+		s.discardFiles(files)
+		return
+	}
+	s.blockingCalls = append(s.blockingCalls, func(ctx context.Context) error {
 		if s.Stream != nil && t.phase == s.maps {
 			s.Stream.Done(t.split)
 		}
-		if t.phase == s.maps && s.Job.Reduces > 0 {
-			return s.Output.Accept(ctx, -1, files) // only side files
-		}
-		return s.Output.Accept(ctx, t.split.Order, files)
+		return s.Output.Accept(ctx, part, files)
 	})
 }
 
-func (s *Scheduler) lost(e Lost) error {
-	w := s.fleet.workers[e.Worker]
+func (s *Scheduler) discardFiles(files commit.Manifest) {
+	s.blockingCalls = append(s.blockingCalls, func(ctx context.Context) error { return s.Output.Discard(ctx, files) })
+}
+
+// workerLost ends the attempts of a worker that has gone.
+func (s *Scheduler) workerLost(e Lost) error {
+	w := s.workers.byID[e.Worker]
 	if w == nil {
 		return nil
 	}
-	s.fleet.remove(w)
+	s.workers.remove(w)
 	e.Reason = s.Job.Redact(e.Reason)
 	s.Log.Noticef("Lost a worker on %s: %s", w.Node, e.Reason)
 	for _, a := range slices.Clone(w.running) {
-		if e.Blameless || a.task.stage == succeeded {
+		if e.Blameless || a.killed {
 			s.interrupted(a, e.Reason)
 			continue
 		}
@@ -243,18 +264,19 @@ func (s *Scheduler) lost(e Lost) error {
 
 // interrupted ends an attempt that is not to blame, so its task has as many attempts left as before.
 func (s *Scheduler) interrupted(a *attempt, reason string) {
-	s.retire(a, job.Killed).Note = reason
-	if a.task.stage == started && len(a.task.running) == 0 {
-		a.task.phase.enqueueAgain(a.task)
+	s.endAttempt(a, job.Killed).Note = reason
+	if a.task.stage == started && !a.task.hasLiveAttempt() {
+		a.task.phase.requeue(a.task)
 	}
 }
 
+// abandonRunning closes the records of the attempts that still run when the job ends.
 func (s *Scheduler) abandonRunning() {
 	for _, a := range s.running {
 		note := "the job ended"
-		if a.task.stage == succeeded {
-			note = outrun
+		if a.killed {
+			note = anotherWon
 		}
-		s.retire(a, job.Killed).Note = note
+		s.endAttempt(a, job.Killed).Note = note
 	}
 }

@@ -43,7 +43,7 @@ func TestRetryStaysOnTheOnlyNode(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newSimulation(t, 1, 0, nodes(1, 1)...)
 		s.fate = func(_ Worker, spec task.Spec) fate { return fate{fails: spec.ID.Try < 3} }
-		if status := s.mustRun(); len(status.Attempts) != 4 || took(status) > patience+reviewInterval {
+		if status := s.mustRun(); len(status.Attempts) != 4 || took(status) > shortWait+reviewInterval {
 			t.Errorf("%d attempts took %v", len(status.Attempts), took(status))
 		}
 	})
@@ -59,7 +59,7 @@ func TestRetryWaitsOnlyForANodeThatExists(t *testing.T) {
 	}{
 		"a slow node":               {1, 2, 20 * time.Second, []string{"h0", "h1"}, 1, 20 * time.Second},
 		"a slow node and many maps": {50, 2, 20 * time.Second, []string{"h0", "h1"}, failuresOfBadNode, 20 * time.Second},
-		"a full node":               {1, 2, time.Hour, []string{"h0", "h0", "h0", "h0"}, 3, longPatience + 2*time.Second},
+		"a full node":               {1, 2, time.Hour, []string{"h0", "h0", "h0", "h0"}, 3, longWait + 2*time.Second},
 		"no other node":             {1, 1, time.Hour, []string{"h0", "h0", "h0", "h0"}, 3, 0},
 	} {
 		t.Run(name, func(t *testing.T) {

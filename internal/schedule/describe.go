@@ -21,11 +21,11 @@ func (s *Scheduler) Describe(status *job.Status) {
 	status.Reduce = s.describe(s.reduces, s.counters[job.FrameworkGroup][job.MapOutputBytes])
 }
 
-// Attempts returns the record of every attempt so far, in order of their start.
+// Attempts returns the record of every attempt of a map or reducer so far, in order of their start.
 func (s *Scheduler) Attempts() []job.Attempt {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.Clone(s.history)
+	return slices.DeleteFunc(slices.Clone(s.history), func(a job.Attempt) bool { return a.ID.Kind == job.Merge })
 }
 
 func (s *Scheduler) describe(p *phase, bytes int64) job.PhaseProgress {
@@ -48,7 +48,7 @@ func (s *Scheduler) describe(p *phase, bytes int64) job.PhaseProgress {
 	return d
 }
 
-// leads reports whether this is the one attempt that stands for an unsettled task.
+// leads reports whether this is the one attempt that stands for a task that is still running.
 func (a *attempt) leads() bool {
 	leader := a.task.running[0]
 	for _, other := range a.task.running[1:] {

@@ -6,6 +6,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/shuffle"
 	"github.com/gostream/gostream/internal/task"
@@ -69,8 +70,10 @@ func TestJobStartsWithFinishedMapsAndCanLoseThem(t *testing.T) {
 	for _, reducers := range []int{0, 2} {
 		synctest.Test(t, func(t *testing.T) {
 			s := newSimulation(t, 3, reducers, nodes(1, 1)...)
-			known := task.Result{Counters: job.Counters{"runs": {"map": 1}}, MapOutput: shuffle.Ref{Records: 1}}
-			s.config.Finished = map[int]task.Result{0: known, 1: known, 2: known}
+			known := func(file string) task.Result {
+				return task.Result{Counters: job.Counters{"runs": {"map": 1}}, MapOutput: shuffle.Ref{Records: 1, File: fsys.Local(file)}}
+			}
+			s.config.Finished = map[int]task.Result{0: known("/a"), 1: known("/b"), 2: known("/c")}
 			s.fate = failsToRead(true, func(_ Worker, ref shuffle.Ref) bool { return ref.Task == 1 && ref.Try < 0 })
 			status := s.mustRun()
 			s.checkCountedOnce(status)

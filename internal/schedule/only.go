@@ -13,11 +13,9 @@ func (s *Scheduler) skipUnlessWanted(t *taskState) {
 	if s.Only == nil || p.kind < s.Only.Kind || p.kind == s.Only.Kind && t.index == s.Only.Task {
 		return
 	}
-	p.dequeue(t)
-	t.stage = succeeded
-	p.succeeded++
+	p.finish(t, succeeded)
 	if s.Stream != nil && p == s.maps {
-		s.chores = append(s.chores, func(context.Context) error { s.Stream.Done(t.split); return nil })
+		s.blockingCalls = append(s.blockingCalls, func(context.Context) error { s.Stream.Done(t.split); return nil })
 	}
 }
 

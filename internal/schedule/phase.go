@@ -11,106 +11,126 @@ import (
 	"github.com/gostream/gostream/internal/shuffle"
 )
 
+// stage is where a task stands. It only moves down this list, except that a map whose output is lost goes back to started.
 type stage uint8
 
 const (
-	fresh     stage = iota // never started
-	started                // running, or waiting to run again
-	succeeded              // one attempt has won
-	givenUp                // out of attempts
+	unstarted stage = iota // no attempt has been made
+	started                // an attempt is running, or the task waits for another
+	succeeded              // one attempt's result counts
+	givenUp                // it has failed too often
 )
 
+// taskState is one map, merge or reducer.
 type taskState struct {
 	phase    *phase
 	index    int
-	split    input.Split // of a reducer, only Order is set
-	weight   int64       // its share of the phase's progress
-	stage    stage
-	tries    int
-	failures int
+	split    input.Split    // of a reducer, only Order is set
+	merge    *shuffle.Merge // of a merge that has not ended
+	weight   int64          // its share of the phase's progress
+	tries    int            // attempts started
+	failures int            // attempts that count against the limit
+	losses   int            // how often the map's output was lost
 	running  []*attempt
 
-	failedOn    []string  // nodes
-	waitedSince time.Time // since when it has wanted another node
-	backedUp    bool
+	failedOn     []string  // nodes
+	waitingSince time.Time // since when it has wanted another node
 
-	mapOutput shuffle.Ref
-	samples   []shuffle.Sample
-	suspect   bool // an attempt could not read mapOutput
-	losses    int  // how often the map's output was lost
+	stage     stage
+	requeued  bool // it is in phase.requeued
+	hasBackup bool // a second attempt was queued because the first was slow
 }
 
-// phase holds the maps or the reducers, and the queues of those that wait.
+// phase holds the tasks of one kind, and the queues of those that wait.
 type phase struct {
 	kind    job.TaskKind
 	limits  plan.Phase
 	tasks   []*taskState
-	growing bool
+	growing bool // more tasks may arrive from standard input
 
-	fresh      queue
-	freshOn    map[string]*queue // by preferred host
-	freshCount int
-	again      []*taskState // waiting for a retry or a backup
+	unstarted      queue
+	unstartedOn    map[string]*queue // the same tasks, by the hosts that store their input
+	unstartedCount int
+	requeued       []*taskState // waiting for a retry or a backup
 
 	attemptsRunning    int
 	succeeded, givenUp int
 	weight, weightDone int64
 	bytes              int64
-	winners            int // attempts that succeeded; the job may have started with more tasks finished
-	timeOfWinners      time.Duration
 	lastFailure        *job.Failure // of the task given up last
+
+	// The attempts that succeeded under this coordinator, by which the others are judged to be slow.
+	winners       int
+	timeOfWinners time.Duration
 }
 
 func newPhase(kind job.TaskKind, limits plan.Phase) *phase {
-	return &phase{kind: kind, limits: limits, freshOn: map[string]*queue{}}
+	return &phase{kind: kind, limits: limits, unstartedOn: map[string]*queue{}}
 }
 
-func (p *phase) add(split input.Split) *taskState {
-	t := &taskState{phase: p, index: len(p.tasks), split: split, weight: max(split.Length(), 1)}
+// add queues a new task that will read so many bytes, or 0 if that is unknown.
+func (p *phase) add(split input.Split, bytes int64) *taskState {
+	t := &taskState{phase: p, index: len(p.tasks), split: split, weight: max(bytes, 1)}
 	p.tasks = append(p.tasks, t)
 	p.weight += t.weight
-	p.bytes += split.Length()
-	p.fresh = append(p.fresh, t)
-	p.freshCount++
+	p.bytes += bytes
+	p.unstarted = append(p.unstarted, t)
+	p.unstartedCount++
 	for _, host := range split.Hosts {
-		if p.freshOn[host] == nil {
-			p.freshOn[host] = &queue{}
+		if p.unstartedOn[host] == nil {
+			p.unstartedOn[host] = &queue{}
 		}
-		*p.freshOn[host] = append(*p.freshOn[host], t)
+		*p.unstartedOn[host] = append(*p.unstartedOn[host], t)
 	}
 	return t
+}
+
+// sortUnstarted changes the order in which tasks start. Their numbers stay.
+func (p *phase) sortUnstarted(compare func(a, b *taskState) int) {
+	slices.SortStableFunc(p.unstarted, compare)
+	for _, q := range p.unstartedOn {
+		slices.SortStableFunc(*q, compare)
+	}
 }
 
 func (p *phase) complete() bool {
 	return !p.growing && p.succeeded+p.givenUp == len(p.tasks)
 }
 
-// startable returns how many more attempts could run now, given workers.
-func (p *phase) startable() int {
-	n := p.freshCount + len(p.again)
-	if p.limits.RunningLimit > 0 {
-		n = min(n, p.limits.RunningLimit-p.attemptsRunning)
-	}
-	return n
-}
+func (p *phase) waiting() int { return p.unstartedCount + len(p.requeued) }
 
-func (p *phase) enqueueAgain(t *taskState) {
-	if t.waitedSince.IsZero() {
-		t.waitedSince = time.Now()
+// requeue makes a task that has started wait for another attempt.
+func (p *phase) requeue(t *taskState) {
+	if t.waitingSince.IsZero() {
+		t.waitingSince = time.Now()
 	}
-	if !slices.Contains(p.again, t) {
-		p.again = append(p.again, t)
+	if !t.requeued {
+		t.requeued, p.requeued = true, append(p.requeued, t)
 	}
 }
 
+// dequeue takes a task out of whichever queue it waits in.
 func (p *phase) dequeue(t *taskState) {
-	if t.stage == fresh {
+	switch {
+	case t.stage == unstarted:
 		t.stage = started
-		p.freshCount--
-		return
+		p.unstartedCount--
+	case t.requeued && p.requeued[0] == t:
+		p.requeued = p.requeued[1:]
+	case t.requeued:
+		p.requeued = without(p.requeued, t)
 	}
-	if i := slices.Index(p.again, t); i >= 0 {
-		p.again = slices.Delete(p.again, i, i+1)
+	t.requeued = false
+}
+
+// finish records that a task has succeeded or is given up.
+func (p *phase) finish(t *taskState, end stage) {
+	p.dequeue(t)
+	p.weightDone += t.weight
+	if t.stage = end; end == succeeded {
+		p.succeeded++
+	} else {
+		p.givenUp++
 	}
 }
 
@@ -128,12 +148,14 @@ func (p *phase) excessFailures() error {
 		p.givenUp, len(p.tasks), p.kind, percent, p.kind, p.lastFailure)
 }
 
-// queue holds fresh tasks in task order. A task is in several queues, so those that started are skipped lazily.
+// queue holds unstarted tasks in the order in which they should start. A task is in several queues, and is not
+// looked for in each when it starts. It is dropped when it reaches the head.
 type queue []*taskState
 
+// head returns the first task that has not started, or nil.
 func (q *queue) head() *taskState {
 	for q != nil && len(*q) > 0 {
-		if t := (*q)[0]; t.stage == fresh {
+		if t := (*q)[0]; t.stage == unstarted {
 			return t
 		}
 		*q = (*q)[1:]

@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"math"
 	"slices"
 	"time"
 )
@@ -8,20 +9,21 @@ import (
 // hintedTasks bounds the tasks whose preferred hosts go into one Demand.
 const hintedTasks = 100
 
-// dispatch fills free slots: first with tasks that run again, then with those whose data is near, then with any.
+// dispatch fills the free slots. Merges go first, as they free space and the reducers wait for them.
 func (s *Scheduler) dispatch() {
-	p := s.current
-	s.fill(s.pickAgain)
-	s.fill(func(w *workerState) *taskState { return p.freshOn[w.Host].head() })
-	s.fill(func(*workerState) *taskState { return p.fresh.head() })
+	for _, p := range []*phase{s.merges, s.current()} {
+		s.fill(p, func(w *workerState) *taskState { return s.pickRequeued(p, w) })
+		s.fill(p, func(w *workerState) *taskState { return p.unstartedOn[w.Host].head() })
+		s.fill(p, func(*workerState) *taskState { return p.unstarted.head() })
+	}
 }
 
-// fill offers each free slot to pick, until it has declined all that are left.
-func (s *Scheduler) fill(pick func(*workerState) *taskState) {
-	for i := 0; i < len(s.fleet.free) && s.current.startable() > 0; {
-		w := s.fleet.free[i]
+// fill asks pick for a task for each free slot. pick returns nil to leave a worker alone.
+func (s *Scheduler) fill(p *phase, pick func(*workerState) *taskState) {
+	for i := 0; i < len(s.workers.free) && p.waiting() > 0 && s.roomUnderLimit() > 0; {
+		w := s.workers.free[i]
 		var t *taskState
-		if s.fleet.usable(w, s.current.kind) {
+		if s.workers.usable(w, p.kind) {
 			t = pick(w)
 		}
 		if t == nil {
@@ -32,62 +34,72 @@ func (s *Scheduler) fill(pick func(*workerState) *taskState) {
 	}
 }
 
-func (s *Scheduler) pickAgain(w *workerState) *taskState {
-	for _, t := range s.current.again {
+// roomUnderLimit returns how many more attempts the job's limit on running tasks allows. Merges count as maps.
+func (s *Scheduler) roomUnderLimit() int {
+	p := s.current()
+	if p.limits.RunningLimit == 0 {
+		return math.MaxInt
+	}
+	return max(p.limits.RunningLimit-p.attemptsRunning-s.merges.attemptsRunning, 0)
+}
+
+// pickRequeued returns the first task that waits for another attempt and will take this worker.
+func (s *Scheduler) pickRequeued(p *phase, w *workerState) *taskState {
+	for _, t := range p.requeued {
 		onThisWorker := slices.ContainsFunc(t.running, func(a *attempt) bool { return a.worker == w })
-		if !onThisWorker && (!t.shuns(w.Node) || s.hasNoChoice(t)) {
+		if !onThisWorker && (!t.avoids(w.Node) || s.hasNoChoice(t)) {
 			return t
 		}
 	}
 	return nil
 }
 
-// shuns reports whether the task has failed on a node, or is straggling there.
-func (t *taskState) shuns(node string) bool {
+// avoids reports whether the task has failed on a node, or is straggling there.
+func (t *taskState) avoids(node string) bool {
 	return slices.Contains(t.failedOn, node) ||
 		slices.ContainsFunc(t.running, func(a *attempt) bool { return a.worker.Node == node })
 }
 
-// hasNoChoice reports whether a task must make do with a node that it shuns.
+// hasNoChoice reports whether a task must make do with a node that it avoids.
 func (s *Scheduler) hasNoChoice(t *taskState) bool {
 	if s.awaitsAnotherNode(t) {
 		return false
 	}
-	return !s.fleet.any(func(w *workerState) bool { return s.fleet.usable(w, t.phase.kind) && !t.shuns(w.Node) })
+	return !s.workers.any(func(w *workerState) bool { return s.workers.usable(w, t.phase.kind) && !t.avoids(w.Node) })
 }
 
-// awaitsAnotherNode reports whether a task still hopes for a new worker on a node that it does not shun.
+// awaitsAnotherNode reports whether a task still hopes for a new worker on a node that it does not avoid.
 func (s *Scheduler) awaitsAnotherNode(t *taskState) bool {
-	ruledOut := len(s.fleet.bad) + len(t.running)
+	ruledOut := len(s.workers.badNodes) + len(t.running)
 	for _, node := range t.failedOn {
-		if !slices.Contains(s.fleet.bad, node) {
+		if !slices.Contains(s.workers.badNodes, node) {
 			ruledOut++
 		}
 	}
-	return s.Elastic && time.Since(t.waitedSince) < s.fleet.patienceWithout(ruledOut)
+	return s.Elastic && time.Since(t.waitingSince) < s.workers.waitForOtherNode(ruledOut)
 }
 
 // askForWorkers tells the pool what the tasks that could not be placed need, if that has changed or refresh is set.
 func (s *Scheduler) askForWorkers(refresh bool) {
-	p := s.current
-	d := Demand{Kind: p.kind, Slots: p.startable(), Progress: s.demand.Progress}
+	p := s.current()
+	d := Demand{Kind: p.kind, Slots: min(p.waiting()+s.merges.waiting(), s.roomUnderLimit()), Progress: s.demand.Progress}
 	if !refresh && d.Kind == s.demand.Kind && d.Slots == s.demand.Slots {
 		return
 	}
 	if refresh {
 		d.Progress = s.progress()
 	}
-	d.Avoid = slices.Clone(s.fleet.bad)
-	if p.freshCount == 0 && len(p.again) > 0 && s.awaitsAnotherNode(p.again[0]) {
-		for node := range s.fleet.failures {
-			if p.again[0].shuns(node) && !slices.Contains(d.Avoid, node) {
+	d.Avoid = slices.Clone(s.workers.badNodes)
+	if p.unstartedCount == 0 && len(p.requeued) > 0 && s.awaitsAnotherNode(p.requeued[0]) {
+		for node := range s.workers.failures {
+			if p.requeued[0].avoids(node) && !slices.Contains(d.Avoid, node) {
 				d.Avoid = append(d.Avoid, node)
 			}
 		}
 	}
-	if p.fresh.head() != nil && len(p.freshOn) > 0 {
-		for _, t := range p.fresh[:min(len(p.fresh), hintedTasks)] {
-			if t.stage == fresh && len(t.split.Hosts) > 0 && len(d.Hosts) < d.Slots {
+	if p.unstarted.head() != nil && len(p.unstartedOn) > 0 {
+		for _, t := range p.unstarted[:min(len(p.unstarted), hintedTasks)] {
+			if t.stage == unstarted && len(t.split.Hosts) > 0 && len(d.Hosts) < d.Slots {
 				d.Hosts = append(d.Hosts, t.split.Hosts)
 			}
 		}
@@ -96,10 +108,11 @@ func (s *Scheduler) askForWorkers(refresh bool) {
 	s.pool.Want(d)
 }
 
+// releaseIdleWorkers gives back the workers that have long had nothing to do, or can get no task.
 func (s *Scheduler) releaseIdleWorkers() {
-	for _, w := range slices.Clone(s.fleet.free) {
-		if len(w.running) == 0 && (time.Since(w.idleSince) >= idleLimit || !s.fleet.usable(w, s.current.kind)) {
-			s.fleet.remove(w)
+	for _, w := range slices.Clone(s.workers.free) {
+		if len(w.running) == 0 && (time.Since(w.idleSince) >= idleLimit || !s.workers.usable(w, s.current().kind)) {
+			s.workers.remove(w)
 			s.pool.Release(w.ID)
 		}
 	}

@@ -1,5 +1,3 @@
-// Package schedule decides which attempt of which task runs where, on every engine.
-// It retries failures, avoids bad nodes, backs up stragglers, and lets exactly one attempt of each task count.
 package schedule
 
 import (
@@ -34,19 +32,19 @@ type Worker struct {
 
 // Runs reports whether the worker is fit for a kind of task.
 func (w Worker) Runs(kind job.TaskKind) bool {
-	if kind == job.Map {
-		return w.Maps
+	if kind == job.Reduce {
+		return w.Reduces
 	}
-	return w.Reduces
+	return w.Maps
 }
 
 // Demand asks for more workers.
 type Demand struct {
-	Kind     job.TaskKind
-	Slots    int        // how many more; 0 withdraws
-	Hosts    [][]string // the preferred hosts of the first waiting tasks; at most Slots entries
-	Avoid    []string   // values of Worker.Node
-	Progress float64    // of the whole job, from 0 to 1
+	Kind     job.TaskKind // Map or Reduce
+	Slots    int          // how many more; 0 withdraws
+	Hosts    [][]string   // the preferred hosts of the first waiting tasks; at most Slots entries
+	Avoid    []string     // values of Worker.Node
+	Progress float64      // of the whole job, from 0 to 1
 }
 
 // Event is one of Sized, Joined, Lost, Progressed, Ended and Broken.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 	"sync"
 	"time"
 
@@ -34,11 +33,14 @@ type Config struct {
 	Finished map[int]task.Result
 	// Only, if set, names by its Kind and Task the one task to run. For a reducer, all the maps run first.
 	Only *job.AttemptID
+	// Staging is set if the maps' output goes into files there. Small ones are then merged, and
+	// a coordinator whose FirstTry is not 0 keeps the maps that its predecessors saw finish.
+	Staging *Staging
 
 	// Elastic says that the pool can get more workers and give some back.
 	// Without it there is no speculation, and a retry does not wait for another node.
 	Elastic  bool
-	FirstTry int // the number of each task's first attempt
+	FirstTry int // the number of each task's first attempt; higher for each coordinator of a job
 }
 
 // Stream yields splits as their bytes arrive. *input.Source is one.
@@ -52,21 +54,23 @@ type Stream interface {
 // Scheduler runs the maps of one job, and then its reducers.
 type Scheduler struct {
 	Config
-	pool Pool
+	pool    Pool
+	journal *journal // nil without Staging
 
-	mu            sync.Mutex // guards everything below against Describe
-	maps, reduces *phase
-	current       *phase
-	fleet         fleet
-	running       map[job.AttemptID]*attempt
-	history       []job.Attempt
-	counters      job.Counters
-	warned        map[string]bool
-	demand        Demand
-	chores        []func(context.Context) error // calls that may block, so they are made without mu
+	mu                    sync.Mutex // guards everything below against Describe
+	maps, merges, reduces *phase
+	mapsByRank            []*taskState // in input order, as the catalog knows them
+	workers               workerSet
+	running               map[job.AttemptID]*attempt
+	history               []job.Attempt
+	counters              job.Counters // of the results that count
+	warned                map[string]bool
+	demand                Demand                        // what the pool was last asked for
+	blockingCalls         []func(context.Context) error // put off until mu is free
 
-	mapOutputs []shuffle.Ref   // in input order; set whenever the maps are all done
-	ranges     []shuffle.Range // set once, so that reducers agree on them even if maps run again
+	catalog *shuffle.Catalog
+	samples []shuffle.Sample // of the maps' keys, until ranges is set
+	ranges  []shuffle.Range  // set once, so that reducers agree on them even if maps run again
 }
 
 // New returns a scheduler that has started nothing.
@@ -74,53 +78,85 @@ func New(c Config) *Scheduler {
 	s := &Scheduler{
 		Config:  c,
 		maps:    newPhase(job.Map, c.Job.Map),
+		merges:  newPhase(job.Merge, mergeLimits(c.Job.Map)),
 		reduces: newPhase(job.Reduce, c.Job.Reduce),
-		fleet:   newFleet(),
+		workers: newWorkerSet(),
 		running: map[job.AttemptID]*attempt{},
 		warned:  map[string]bool{},
+		catalog: shuffle.NewCatalog(c.Job.Reduces, c.Job.Partition.Kind == partition.Sampled),
 	}
-	s.current = s.maps
 	s.maps.growing = c.Stream != nil
 	for _, split := range c.Splits {
-		s.skipUnlessWanted(s.maps.add(split))
+		s.addMap(split)
 	}
 	for i := range c.Job.Reduces {
-		s.skipUnlessWanted(s.reduces.add(input.Split{Order: i}))
+		s.skipUnlessWanted(s.reduces.add(input.Split{Order: i}, 0))
+	}
+	if c.Staging != nil && c.Job.Reduces > 0 && !s.maps.growing {
+		s.catalog.MergeFiles(len(c.Splits))
+		if len(c.Splits) > shuffle.MergeBlock {
+			s.startMapsInInputOrder()
+		}
 	}
 	return s
 }
 
-// Run returns once every task is settled, the job has failed, or ctx has ended. If a task was the cause, the error
-// wraps its *task.Failure. Attempts may still be running: it is for the pool's owner to end them.
+func (s *Scheduler) addMap(split input.Split) {
+	t := s.maps.add(split, split.Length())
+	for len(s.mapsByRank) <= split.Order {
+		s.mapsByRank = append(s.mapsByRank, nil)
+	}
+	s.mapsByRank[split.Order] = t
+	s.skipUnlessWanted(t)
+}
+
+// Run returns once every task has ended, the job has failed, or ctx has ended. If a task was the cause, the error
+// wraps its *job.Failure. Attempts may still be running: it is for the pool's owner to end them.
 func (s *Scheduler) Run(ctx context.Context, pool Pool) error {
 	s.pool = pool
 	defer s.locked(s.abandonRunning)
+	if err := s.restore(ctx); err != nil {
+		return err
+	}
 
 	ctx, cancel := context.WithCancel(ctx)
-	var reading sync.WaitGroup
-	defer reading.Wait()
+	var background sync.WaitGroup
+	defer background.Wait()
 	defer cancel()
 	arrivals := make(chan arrival)
 	if s.Stream != nil {
-		reading.Go(func() { readSplits(ctx, s.Stream, arrivals) })
+		background.Go(func() { readSplits(ctx, s.Stream, arrivals) })
+	}
+	if s.journal != nil {
+		background.Go(func() { s.journal.run(ctx) })
 	}
 	review := time.NewTicker(reviewInterval)
 	defer review.Stop()
 
-	var err error
-	for s.locked(func() { err = s.takeFinished() }); ; err = s.awaitChange(ctx, arrivals, review.C) {
-		for i := 0; err == nil && i < len(s.chores); i++ {
-			err = s.chores[i](ctx)
-		}
-		s.chores = s.chores[:0]
-		if err = cmp.Or(context.Cause(ctx), err); err != nil {
-			return err
+	for {
+		if err := s.makeBlockingCalls(ctx); err != nil || ctx.Err() != nil {
+			return cmp.Or(context.Cause(ctx), err)
 		}
 		var finished bool
+		var err error
 		if s.locked(func() { finished, err = s.advance() }); finished {
 			return err
 		}
+		if err := s.awaitChange(ctx, arrivals, review.C); err != nil {
+			return cmp.Or(context.Cause(ctx), err)
+		}
 	}
+}
+
+func (s *Scheduler) makeBlockingCalls(ctx context.Context) error {
+	calls := s.blockingCalls
+	s.blockingCalls = nil
+	for _, call := range calls {
+		if err := call(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // awaitChange handles the next thing to happen that may let more work start.
@@ -170,7 +206,7 @@ func readSplits(ctx context.Context, source Stream, to chan<- arrival) {
 func (s *Scheduler) arrived(a arrival) error {
 	switch a.err {
 	case nil:
-		s.skipUnlessWanted(s.maps.add(a.split))
+		s.addMap(a.split)
 		return nil
 	case io.EOF:
 		s.maps.growing = false
@@ -182,11 +218,11 @@ func (s *Scheduler) arrived(a arrival) error {
 func (s *Scheduler) handle(event Event) error {
 	switch e := event.(type) {
 	case Sized:
-		s.fleet.clusterNodes = e.Nodes
+		s.workers.clusterNodes = e.Nodes
 	case Joined:
-		s.fleet.add(e.Worker)
+		s.workers.add(e.Worker)
 	case Lost:
-		return s.lost(e)
+		return s.workerLost(e)
 	case Progressed:
 		if a := s.running[e.ID]; a != nil {
 			a.update(e.Progress)
@@ -210,13 +246,13 @@ func (s *Scheduler) advance() (bool, error) {
 			return true, err
 		}
 	}
-	if s.current == s.maps && s.maps.complete() {
-		s.gatherMapOutputs()
-		s.current = s.reduces
-	}
-	// Reducers that had copied their shares may all finish while a lost map runs again.
-	if s.current.complete() || s.Only == nil && s.Job.Reduces > 0 && s.reduces.complete() {
+	s.queueMerges()
+	// Reducers that had copied their shares may all finish while a lost map runs again, and then it is not needed.
+	if s.Job.Reduces == 0 && s.maps.complete() || s.Job.Reduces > 0 && s.Only == nil && s.reduces.complete() {
 		return true, nil
+	}
+	if s.current() == s.reduces && s.Job.Partition.Kind == partition.Sampled && s.ranges == nil {
+		s.ranges, s.samples = shuffle.Ranges(s.samples, s.Job.Reduces), nil
 	}
 	s.dispatch()
 	if s.Elastic {
@@ -225,34 +261,23 @@ func (s *Scheduler) advance() (bool, error) {
 	return false, nil
 }
 
-// gatherMapOutputs lists the winners' outputs in input order, which is the order of a key's values.
-func (s *Scheduler) gatherMapOutputs() {
-	if s.Job.Reduces == 0 {
-		return
+// current returns the maps until their output is ready to be read, and then the reducers.
+func (s *Scheduler) current() *phase {
+	if s.maps.complete() && s.merges.complete() {
+		return s.reduces
 	}
-	byInput := slices.Clone(s.maps.tasks)
-	slices.SortStableFunc(byInput, func(a, b *taskState) int { return a.split.Order - b.split.Order })
-	var samples []shuffle.Sample
-	s.mapOutputs = nil
-	for _, t := range byInput {
-		if t.stage == succeeded {
-			s.mapOutputs = append(s.mapOutputs, t.mapOutput)
-			samples = append(samples, t.samples...)
-			t.samples = nil
-		}
-	}
-	if s.Job.Partition.Kind == partition.Sampled && s.ranges == nil {
-		s.ranges = shuffle.Ranges(samples, s.Job.Reduces)
-	}
+	return s.maps
 }
 
+// review applies the rules that depend on time.
 func (s *Scheduler) review() {
 	if !s.Elastic {
 		return
 	}
-	s.backUpStragglers()
+	s.backUpStragglers(s.merges)
+	s.backUpStragglers(s.current())
 	s.releaseIdleWorkers()
-	if s.fleet.forgiveIfStarved(s.current.kind) {
+	if s.workers.clearBadNodesIfNoOther(s.current().kind) {
 		s.Log.Noticef("No other node is to be had, so the nodes that were avoided are used again")
 	}
 	s.askForWorkers(true)

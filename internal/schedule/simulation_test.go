@@ -10,6 +10,7 @@ import (
 
 	"github.com/gostream/gostream/internal/commit"
 	"github.com/gostream/gostream/internal/format/input"
+	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
 	"github.com/gostream/gostream/internal/shuffle"
@@ -141,7 +142,7 @@ func outcome(w Worker, spec task.Spec, f fate, failed bool) Event {
 	if f.lost != nil {
 		return Lost{Worker: w.ID, Reason: f.lost.Reason, Blameless: f.lost.Blameless}
 	}
-	e := Ended{ID: spec.ID, Result: task.Result{MapOutput: shuffle.Ref{Task: spec.ID.Task, Try: spec.ID.Try, Records: 1}, Unreadable: f.unreadable}}
+	e := Ended{ID: spec.ID, Result: task.Result{MapOutput: shuffle.Ref{Task: spec.ID.Task, Try: spec.ID.Try, Records: 1, File: fsys.Local("/" + spec.ID.String())}, Unreadable: f.unreadable}}
 	e.Result.Counters.Add("runs", spec.ID.Kind.String()+f.counter, 1)
 	if failed {
 		e.Failure = &job.Failure{Message: "exit status 1", Host: w.Host}

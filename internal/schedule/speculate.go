@@ -14,26 +14,25 @@ const (
 )
 
 // backUpStragglers queues a second attempt for the slowest tasks, once no other task waits.
-func (s *Scheduler) backUpStragglers() {
-	p := s.current
-	if !p.limits.Speculative || p.freshCount > 0 || p.succeeded == 0 || p.winners == 0 {
+func (s *Scheduler) backUpStragglers(p *phase) {
+	if !p.limits.Speculative || p.unstartedCount > 0 || p.succeeded == 0 || p.winners == 0 {
 		return
 	}
-	room := max(minBackups, p.attemptsRunning/10) - len(p.again)
+	room := max(minBackups, p.attemptsRunning/10) - len(p.requeued)
 	var stragglers []*attempt
 	for _, a := range s.running {
 		switch {
-		case a.task.stage != started:
+		case a.task.phase != p || a.task.stage != started:
 		case s.history[a.record].Speculative:
 			room--
-		case !a.task.backedUp && a.straggles():
+		case !a.task.hasBackup && a.straggles():
 			stragglers = append(stragglers, a)
 		}
 	}
 	slices.SortFunc(stragglers, func(a, b *attempt) int { return a.record - b.record })
 	for _, a := range stragglers[:max(0, min(room, len(stragglers)))] {
-		a.task.backedUp = true
-		p.enqueueAgain(a.task)
+		a.task.hasBackup = true
+		p.requeue(a.task)
 	}
 }
 

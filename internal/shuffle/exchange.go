@@ -3,6 +3,9 @@
 // A map attempt sorts its records in a Writer, which puts them into a Store and returns a Ref to them.
 // A reducer is given a Ref for every map, and opens its Share of each. In one process the output stays where the
 // sort left it, in memory or in spills. On a cluster it goes into files on the job's file system.
+//
+// The coordinator keeps the Refs in a Catalog. That has small files merged into large ones before the reducers start,
+// and tells each reducer which bytes of which files to read.
 package shuffle
 
 import (
@@ -16,18 +19,19 @@ import (
 
 // Config describes one process's part in a job's shuffle.
 type Config struct {
-	Parts     int
-	Sampled   bool // the reducers divide the keys by Ranges, and maps do not partition
-	Combining bool
-	Retried   bool // a reducer may run more than once
-	Slots     int  // tasks that run at once
-	Workers   int  // cores for one merge
-	Memory    int64
-	Dirs      []string
-	Codec     codec.Codec // of spills; None means S2
-	PackAll   bool        // as in extsort.Options
-	FS        fsys.FS
-	Timeout   time.Duration // how long a read from a file may bring nothing; 0 is for ever
+	Parts       int
+	Sampled     bool // the reducers divide the keys by Ranges, and maps do not partition
+	Combining   bool
+	Retried     bool // a reducer may run more than once
+	Slots       int  // tasks that run at once
+	Workers     int  // cores for one merge
+	Memory      int64
+	Dirs        []string
+	Codec       codec.Codec // of spills; None means S2
+	PackAll     bool        // as in extsort.Options
+	FS          fsys.FS
+	Replication int           // of the files that it writes; 0 is the file system's default
+	Timeout     time.Duration // how long a read from a file may bring nothing; 0 is for ever
 	// CreateSpill, if set, stands in for extsort.CreateSpill.
 	CreateSpill func(dir string) (extsort.SpillFile, error)
 }

@@ -77,7 +77,7 @@ func (x index) firstAtOrAfter(key []byte) int {
 }
 
 // locate returns the bytes of the file that hold a share.
-func (x index) locate(share Share, sampled bool) (offset, length int64) {
+func (x index) locate(share Share, sampled bool) Extent {
 	first, last := share.Part, share.Part
 	if sampled {
 		// Only From is cut as the index's keys are. That way a long key can widen the range, but never narrow it.
@@ -86,7 +86,16 @@ func (x index) locate(share Share, sampled bool) (offset, length int64) {
 			last = x.firstAtOrAfter(share.Keys.Until)
 		}
 	}
-	offset, _ = x.start(first)
+	offset, _ := x.start(first)
 	end, _ := x.start(last + 1)
-	return offset, end - offset
+	return Extent{offset, end - offset}
+}
+
+// lengths returns the length of each stretch.
+func (x index) lengths() []int64 {
+	lengths := make([]int64, x.stretches())
+	for i := range lengths {
+		lengths[i] = x.locate(Share{Part: i}, false).Length
+	}
+	return lengths
 }

@@ -53,7 +53,7 @@ func (x *Exchange) Open(ctx context.Context, outputs []Ref, share Share, progres
 	}
 	var expected int64
 	for _, ref := range outputs {
-		expected += ref.Size / int64(x.Parts)
+		expected += cmp.Or(ref.Share.Length, ref.Size/int64(x.Parts))
 	}
 	var fetched atomic.Int64
 	advance := func(bytes int64) { progress(min(fetched.Add(bytes), expected), 3*expected) }
@@ -93,7 +93,7 @@ func fetchEach(ctx context.Context, outputs []Ref, fetch func(ctx context.Contex
 					continue
 				}
 				err := fetch(fetching, i)
-				if _, ours := errors.AsType[*extsort.SpillError](err); ours {
+				if _, ours := errors.AsType[*extsort.SpillError](err); ours || err != nil && outputs[i].File.IsZero() {
 					return err
 				} else if err == nil || fetching.Err() != nil {
 					continue

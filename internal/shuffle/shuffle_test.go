@@ -109,6 +109,7 @@ func TestDamagedStagedFileIsNamed(t *testing.T) {
 	x := newExchange(t, Config{Memory: 1 << 20})
 	ref, _ := runMap(t, x, x.StagingStore(fsys.Local(t.TempDir())), 0, []string{"000000\tv\n"})
 	name := ref.File.Path
+	ref.Index = nil // so that the one in the file is read
 	whole, err := os.ReadFile(name)
 	if err != nil {
 		t.Fatal(err)

@@ -13,13 +13,21 @@ import (
 // Ref says where the output of a map attempt is. The zero value is a map with no output.
 type Ref struct {
 	Task, Try int
+	Merged    bool // Task is a merge of several maps' files, and not a map
 	Records   int64
 
 	// File holds the records, in its first Size bytes. Any process can read it, whichever Store wrote it.
 	// If it is zero, the records are in the memory and the spills of the process that ran the map.
 	File fsys.Path
 	Size int64
+
+	// Either of these saves a reader from opening File a second time, for its index.
+	Index []byte // a copy of the index
+	Share Extent // the bytes that the reducer who is given this Ref needs
 }
+
+// Extent is a range of a file's bytes.
+type Extent struct{ Offset, Length int64 }
 
 // Share is what one reducer takes from every map: a partition, or in a Sampled shuffle a range of keys.
 type Share struct {

@@ -13,10 +13,7 @@ import (
 )
 
 func (a *attempt) runReduce(ctx context.Context) (err error) {
-	input, err := a.exchange.Open(ctx, a.spec.MapOutputs, shuffle.Share{Part: a.spec.ID.Task, Keys: a.spec.Range}, func(done, total int64) {
-		a.monitor.total.Store(total)
-		a.monitor.done.Store(done)
-	})
+	input, err := a.exchange.Open(ctx, a.spec.MapOutputs, shuffle.Share{Part: a.spec.ID.Task, Keys: a.spec.Range}, a.showProgress)
 	if err != nil {
 		return err
 	}

@@ -131,6 +131,9 @@ func (r *Runner) Run(ctx context.Context, spec Spec, monitor *Monitor) (Result, 
 
 // run does the work, and on failure drops all that it wrote.
 func (a *attempt) run(ctx context.Context) (err error) {
+	if a.spec.ID.Kind == job.Merge {
+		return a.runMerge(ctx)
+	}
 	order := -1
 	switch {
 	case a.spec.ID.Kind == job.Reduce:

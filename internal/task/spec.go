@@ -18,7 +18,7 @@ type Spec struct {
 
 	Split input.Split // of a map
 
-	MapOutputs []shuffle.Ref // of a reducer: each map's winner, in input order
+	MapOutputs []shuffle.Ref // of a reducer or a merge, in input order
 	Range      shuffle.Range // of a reducer under a sampled total order
 }
 

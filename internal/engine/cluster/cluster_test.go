@@ -60,7 +60,7 @@ func TestSecondCoordinatorStartsAgain(t *testing.T) {
 	s.OpenGate()
 	end := j.Wait(job.Succeeded)
 	checkOutput(s, end, rows)
-	if end.Attempts[0].ID.Try != 1000 || !j.Told(job.Notice, "start again") {
+	if end.Attempts[0].ID.Try != 1000 || !j.Told(job.Notice, "coordinator was lost") {
 		t.Errorf("the second coordinator began with %v", end.Attempts[0].ID)
 	}
 }

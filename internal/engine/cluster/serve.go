@@ -173,12 +173,15 @@ func (s *server) run(ctx context.Context, open func(*pool)) (*history, error) {
 	if err != nil {
 		return nil, err
 	}
+	staging := schedule.Staging{FS: s.files, Dir: s.staged.Data.Join(shuffleName)}
 	if restarts > 0 {
-		s.log.Noticef("The job's coordinator was lost, so its tasks start again")
+		if err := staging.Forget(ctx); err != nil {
+			return nil, err
+		}
 	}
 	s.coordinator = schedule.NewCoordinator(s.staged.Submitted, schedule.Config{
 		Job: planned, Splits: *splits, Output: announcedCommit{output, s}, Log: &s.log,
-		Elastic: true, FirstTry: restarts * triesPerCoordinator,
+		Staging: &staging, Elastic: true, FirstTry: restarts * triesPerCoordinator,
 	})
 	workers := newPool(s.allocation, &s.log, s.cancel)
 	defer workers.stop()
