@@ -1,8 +1,11 @@
 package plan
 
 import (
+	"cmp"
+	"math"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
@@ -14,9 +17,11 @@ import (
 
 // Properties that the engines name in their errors.
 const (
-	BinaryProperty   = "gostream.cluster.binary"
-	StagingProperty  = "gostream.staging.dir"
-	SlurmDirProperty = "gostream.slurm.dir"
+	BinaryProperty        = "gostream.cluster.binary"
+	StagingProperty       = "gostream.staging.dir"
+	SlurmDirProperty      = "gostream.slurm.dir"
+	SlurmClustersProperty = "gostream.slurm.clusters"
+	PortRangeProperty     = "yarn.app.mapreduce.am.job.client.port-range"
 )
 
 // minSilenceMS allows for four heartbeats.
@@ -29,9 +34,21 @@ type Cluster struct {
 	Binary  fsys.Path     // the gostream that the nodes run; zero for the one installed here
 	Silence time.Duration // a process that sends nothing for this long is taken for dead
 
+	Listener          Listener
+	SubmitReplication int // HDFS's copies of the files that every node fetches
+
 	YARN  YARNSettings
 	Slurm SlurmSettings
 }
+
+// Listener says where the coordinator waits for workers and clients.
+type Listener struct {
+	AllInterfaces bool        // or else only on the address of its node's name
+	Ports         []PortRange // none: any
+}
+
+// PortRange includes both its ends.
+type PortRange struct{ First, Last int }
 
 // Site is what a client needs to find and follow jobs on a cluster.
 type Site struct {
@@ -39,11 +56,12 @@ type Site struct {
 	Files    mount.Config
 	Home     fsys.Path
 	Managers ResourceManagers // of YARN
+	Clusters []string         // of Slurm; none for this machine's own
 }
 
 // Site returns the cluster that the job runs on.
 func (j *Job) Site() Site {
-	return Site{Engine: j.Engine, Files: j.Files, Home: j.Cluster.Home, Managers: j.Cluster.YARN.Managers}
+	return Site{Engine: j.Engine, Files: j.Files, Home: j.Cluster.Home, Managers: j.Cluster.YARN.Managers, Clusters: j.Cluster.Slurm.Clusters}
 }
 
 // SiteOf returns the cluster that conf names. Its Engine is Local if there is none.
@@ -62,6 +80,7 @@ func (s *settings) site(engine Engine, files mount.Config) Site {
 		site.Managers = s.resourceManagers()
 		site.Home = s.path(files, property, "/tmp/hadoop-yarn/staging").Join(files.User, ".gostream")
 	case Slurm:
+		site.Clusters = s.slurmClusters()
 		fallback := ""
 		if home, err := os.UserHomeDir(); err == nil {
 			fallback = filepath.Join(home, ".gostream")
@@ -117,14 +136,33 @@ func (b *builder) cluster() {
 	}
 	planned.Cluster = Cluster{
 		Home: site.Home, Staging: b.path(planned.Files, StagingProperty, ""), Binary: b.path(binaries, BinaryProperty, ""),
-		Silence: time.Duration(b.number("gostream.cluster.heartbeat.timeout.ms", 60_000, minSilenceMS)) * time.Millisecond,
+		Silence:           time.Duration(b.number("gostream.cluster.heartbeat.timeout.ms", 60_000, minSilenceMS)) * time.Millisecond,
+		Listener:          Listener{AllInterfaces: b.flag("gostream.cluster.bind.all", true), Ports: b.portRanges()},
+		SubmitReplication: b.numberIn("mapreduce.client.submit.file.replication", 10, 1, math.MaxInt16),
 	}
 	switch planned.Engine {
 	case YARN:
 		planned.Cluster.YARN = b.yarn(site.Managers)
 	case Slurm:
-		planned.Cluster.Slurm = b.slurm()
+		planned.Cluster.Slurm = b.slurm(site.Clusters)
 	}
+}
+
+// portRanges reads a list such as 50000-50050,50100. As in Hadoop, a range may leave out either end.
+func (s *settings) portRanges() (ranges []PortRange) {
+	for _, item := range s.list(PortRangeProperty) {
+		from, to, isRange := strings.Cut(item, "-")
+		if !isRange {
+			to = from
+		}
+		first, firstErr := strconv.ParseUint(cmp.Or(strings.TrimSpace(from), "1"), 10, 16)
+		last, lastErr := strconv.ParseUint(cmp.Or(strings.TrimSpace(to), "65535"), 10, 16)
+		if firstErr != nil || lastErr != nil || first > last {
+			s.fail("%s holds %q, but must list ports and ranges of them, as in 50000-50050,50100", s.label(PortRangeProperty), item)
+		}
+		ranges = append(ranges, PortRange{int(first), int(last)})
+	}
+	return ranges
 }
 
 // Locator returns the properties by which another process finds the job's cluster, and nil for a local job. None is a secret.
@@ -133,6 +171,9 @@ func (j *Job) Locator() map[string]string {
 		return nil
 	}
 	locator := map[string]string{"mapreduce.framework.name": j.Engine.String()}
+	if clusters := j.Cluster.Slurm.Clusters; len(clusters) > 0 {
+		locator[SlurmClustersProperty] = strings.Join(clusters, ",")
+	}
 	for name, value := range j.Properties {
 		for _, prefix := range []string{
 			"fs.defaultFS", "dfs.nameservices", "dfs.ha.namenodes.", "dfs.namenode.rpc-address", "dfs.client.use.datanode.hostname",

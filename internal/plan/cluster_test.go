@@ -60,6 +60,26 @@ func TestPropertiesBecomeOptionsOfSbatch(t *testing.T) {
 	}
 }
 
+func TestSlurmClustersAreFoundWhereverSbatchTakesThem(t *testing.T) {
+	t.Setenv("SLURM_JOB_ID", "")
+	t.Setenv("SLURM_CLUSTERS", "far")
+	for words, want := range map[string]string{
+		"": "far", "gostream.slurm.clusters=a,b": "a,b", "gostream.slurm.args=--clusters=a,b": "a,b",
+		"gostream.slurm.args=-q~low~-M~a": "a", "gostream.slurm.args=-Ma": "a", "gostream.slurm.args=--cluster-constraint=x": "far",
+	} {
+		planned, err := planOn(t, Slurm, words)
+		if err != nil {
+			t.Fatal(err)
+		}
+		wantEqual(t, words, planned.Locator()[SlurmClustersProperty], want)
+	}
+}
+
+func TestPortRanges(t *testing.T) {
+	got := clusterOf(t, Slurm, PortRangeProperty+"=50000-50050,~7,-9,60000-").Listener
+	wantEqual(t, "listener", got, Listener{true, []PortRange{{50000, 50050}, {7, 7}, {1, 9}, {60000, 65535}}})
+}
+
 func TestPlanningRefusesBadSettingsOfClustersAndFileSystems(t *testing.T) {
 	const onHDFS = "mapreduce.input.fileinputformat.inputdir=hdfs://nn/in "
 	for _, c := range []struct {
@@ -76,6 +96,10 @@ func TestPlanningRefusesBadSettingsOfClustersAndFileSystems(t *testing.T) {
 		{Slurm, "", "gostream.slurm.dir=hdfs://nn/shared"},
 		{Slurm, "", "gostream.staging.dir=ftp://host/dir"},
 		{Slurm, "gostream.staging.dir=hdfs://nn/staging ", "dfs.replication=0x"},
+		{Slurm, "", "gostream.slurm.clusters=all"},
+		{Slurm, "", PortRangeProperty + "=9-3"},
+		{Slurm, "", PortRangeProperty + "=70000"},
+		{Slurm, "", "mapreduce.client.submit.file.replication=0"},
 		{Local, onHDFS, "dfs.blocksize=1000"},
 	} {
 		name, _, _ := strings.Cut(strings.TrimPrefix(c.bad, "@"), "=")

@@ -39,6 +39,7 @@ mapred.partitioner.class
 mapred.reducer.class
 mapred.textoutputformat.ignoreseparator
 mapreduce.am.max-attempts
+mapreduce.client.submit.file.replication
 mapreduce.cluster.local.dir
 mapreduce.fieldsel.data.field.separator
 mapreduce.fieldsel.{map,reduce}.output.key.value.fields.spec
@@ -115,6 +116,7 @@ stream.{map,reduce}.streamprocessor
 textinputformat.record.delimiter
 tmparchives
 tmpfiles
+yarn.app.mapreduce.am.job.client.port-range
 yarn.app.mapreduce.am.resource.cpu-vcores
 yarn.app.mapreduce.am.resource.mb
 yarn.app.mapreduce.am.scheduler.heartbeat.interval-ms
@@ -131,6 +133,7 @@ const own = `
 gostream.archive.max.mb
 gostream.barekeys
 gostream.cluster.binary
+gostream.cluster.bind.all
 gostream.cluster.heartbeat.timeout.ms
 gostream.cmdenv.*
 gostream.fs.hdfs.root
@@ -143,6 +146,7 @@ gostream.output.sync
 gostream.record.max.mb
 gostream.slurm.account
 gostream.slurm.args
+gostream.slurm.clusters
 gostream.slurm.cpus
 gostream.slurm.dir
 gostream.slurm.memory.mb

@@ -74,8 +74,8 @@ func installedBinary() (string, error) {
 
 // stageBinary returns a copy of binary that the nodes can reach. Jobs share the copy, so that a build
 // is uploaded once and stays in the nodes' caches. A copy never changes, as YARN insists on its time.
-func (s *session) stageBinary(ctx context.Context, binary fsys.Path, jobID string) (fsys.Path, error) {
-	draft := s.home.control(jobID).Join(binariesName)
+func (s *session) stageBinary(ctx context.Context, binary fsys.Path, planned *plan.Job) (fsys.Path, error) {
+	draft := s.home.control(planned.ID).Join(binariesName)
 	if draft.IsObjectStore() { // which cannot rename a folder in one step
 		return draft.Join(binaryName), s.copyBinary(ctx, binary, draft)
 	}
@@ -93,6 +93,7 @@ func (s *session) stageBinary(ctx context.Context, binary fsys.Path, jobID strin
 	if err := errors.Join(makePrivate(ctx, s.files, s.home.binaries()), s.copyBinary(ctx, binary, draft)); err != nil {
 		return copied, err
 	}
+	s.replicate(ctx, planned, draft.Join(binaryName))
 	s.files.Remove(ctx, shared) // in case a cleaner has left it empty
 	if err := s.files.Rename(ctx, draft, shared); !errors.Is(err, fs.ErrExist) {
 		return copied, err

@@ -24,8 +24,10 @@ type Engine interface {
 	Connect(site plan.Site) Client
 	// Join is called in the coordinator. The Allocation outlives ctx.
 	Join(ctx context.Context, launch Launch) (Allocation, error)
+	// Host is called in the coordinator. It returns the name or address by which other machines reach this one.
+	Host(ctx context.Context) (string, error)
 	// Node describes the machine of the calling coordinator or worker.
-	Node(ctx context.Context) (Node, error)
+	Node() (Node, error)
 }
 
 // Engines finds the Engine of a job.
@@ -33,7 +35,6 @@ type Engines map[plan.Engine]Engine
 
 // Node is what the cluster tells a process about its machine.
 type Node struct {
-	Host      string   // the name or address by which other machines reach it
 	LocalDirs []string // for spills, unless the job names others
 	ClusterID string   // the cluster's own name for the job
 
@@ -50,6 +51,7 @@ type Launch struct {
 	Files   fsys.FS
 	Binary  fsys.Path // shared with the user's other jobs
 	JobFile fsys.Path // in the job's staging folder
+	Log     fsys.Path // where an engine may send the coordinator's standard error, which explains an end with no history
 	Address string    // the coordinator's; set for Join
 }
 
@@ -65,6 +67,8 @@ func WorkerArgs(jobFile, address, workerID string) []string {
 type Client interface {
 	// Check refuses a job that Submit would refuse, as far as that can be told without leaving a trace on the cluster.
 	Check(ctx context.Context, planned *plan.Job) error
+	// Name tells this cluster from others that share the user's home. It is empty if that cannot be done.
+	Name(ctx context.Context) string
 	// NewJobID is called before anything is staged.
 	NewJobID(ctx context.Context) (string, error)
 	// Submit has the cluster start the coordinator.

@@ -22,6 +22,7 @@ import (
 // fakeCluster runs the real coordinator and workers as goroutines, one worker on each of two nodes.
 // Like YARN, it starts a second coordinator if the first ends without Finish.
 type fakeCluster struct {
+	name  string
 	held  bool                            // jobs are never started
 	route func(id, address string) string // how a worker reaches its coordinator
 
@@ -38,7 +39,7 @@ type fakeJob struct {
 }
 
 func newFakeCluster() *fakeCluster {
-	return &fakeCluster{jobs: map[string]*fakeJob{}, route: func(_, address string) string { return address }}
+	return &fakeCluster{name: "east", jobs: map[string]*fakeJob{}, route: func(_, address string) string { return address }}
 }
 
 func (c *fakeCluster) target(t *testing.T) enginetest.Target {
@@ -71,9 +72,9 @@ func (c *fakeCluster) with(id string, f func(*fakeJob)) error {
 	return nil
 }
 
-func (c *fakeCluster) Node(context.Context) (cluster.Node, error) {
-	return cluster.Node{Host: "127.0.0.1"}, nil
-}
+func (c *fakeCluster) Host(context.Context) (string, error) { return "127.0.0.1", nil }
+func (c *fakeCluster) Node() (cluster.Node, error)          { return cluster.Node{}, nil }
+func (c *fakeCluster) Name(context.Context) string          { return c.name }
 
 type fakeClient struct{ *fakeCluster }
 
@@ -148,6 +149,7 @@ func (c *fakeCluster) Join(_ context.Context, launch cluster.Launch) (cluster.Al
 	}
 	a.ctx, a.cancel = context.WithCancel(context.Background())
 	a.running.Go(func() { a.events.Deliver(a.ctx) })
+	a.events.Put(cluster.WorkerEvent{Kind: cluster.ClusterSized, Nodes: 2})
 	return a, c.with(launch.Job.ID, func(j *fakeJob) { a.restarts, j.allocation = j.restarts, a })
 }
 

@@ -21,6 +21,8 @@ const (
 	minPause, maxPause = 100 * time.Millisecond, 5 * time.Second
 	// outageLimit is how long looks may fail before the job is lost from sight.
 	outageLimit = 2 * time.Minute
+	// historyLag is how long the history of a job that has succeeded may take to show on this machine. NFS caches for up to a minute.
+	historyLag = 70 * time.Second
 )
 
 // follow keeps the handle up to date until the job has ended and is cleaned up.
@@ -73,11 +75,18 @@ func (h *Handle) look(ctx context.Context) (*history, error) {
 		}
 	}
 
+	return h.askCluster(ctx, current != nil)
+}
+
+// askCluster is look when no coordinator answers. started says that there has been one.
+func (h *Handle) askCluster(ctx context.Context, started bool) (*history, error) {
+	onItsWay := h.staged != nil && !started && !h.isKilling() && h.isOnItsWay(ctx, h.staged)
 	report, err := h.client.Report(ctx, h.id)
 	if errors.Is(err, ErrUnknownJob) && h.staged != nil {
-		report, err = job.Status{State: job.Failed, Error: "the cluster no longer knows the job"}, nil
-		if current == nil && !h.isKilling() && time.Since(h.staged.Submitted.Submitted) < submissionTime {
-			report = h.staged.Submitted // it is on its way
+		if here, there := h.client.Name(ctx), h.staged.ClusterName; here != there && here != "" && there != "" {
+			err = fmt.Errorf("the job was sent to the cluster %s, and this is %s", there, here)
+		} else if report, err = forgotten(), nil; onItsWay {
+			report = h.staged.Submitted
 		}
 	}
 	if err == nil && !report.State.Ended() {
@@ -96,13 +105,19 @@ func (h *Handle) look(ctx context.Context) (*history, error) {
 	if h.staged == nil {
 		return &history{Job: end}, nil
 	}
-	if h.isKilling() {
+	switch {
+	case end.State == job.Succeeded:
+		if h.succeeded = cmp.Or(h.succeeded, time.Now()); time.Since(h.succeeded) < historyLag {
+			h.markKnown()
+			return nil, nil
+		}
+	case h.isKilling():
 		end.State = job.Killed
 	}
-	if current != nil {
+	if started {
 		time.Sleep(lastWrites)
 	}
-	return h.settle(ctx, h.staged, end)
+	return h.closeOut(ctx, h.staged, end)
 }
 
 func (h *Handle) update(change func()) {

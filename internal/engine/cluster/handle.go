@@ -31,6 +31,7 @@ type Handle struct {
 
 	// These belong to the goroutine that follows the job.
 	restarts, nextEvent int
+	succeeded           time.Time // when the cluster first said so
 	markKnown           func()
 	otherBuild          bool // the job was staged by another build, so only the cluster and the history can tell of it
 

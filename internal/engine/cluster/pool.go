@@ -23,11 +23,6 @@ const (
 	verdictWait = 10 * time.Second
 	// quitLimit is how long a dismissed worker has to clean up.
 	quitLimit = 5 * time.Second
-
-	// A node is avoided after this many workers failed to start there.
-	failedStartsOfNode = 3
-	// The job fails after this many failed to start in a row, or when only avoided nodes are left.
-	failedStartsOfJob = 20
 )
 
 type memberStage uint8
@@ -41,10 +36,11 @@ const (
 // member is a worker from its announcement to its end.
 type member struct {
 	schedule.Worker
-	stage    memberStage
-	conn     *wire.Conn // nil until it connects
-	orders   *mailbox.Box[wire.Order]
-	deadline *time.Timer // ends it if what is awaited does not happen
+	stage     memberStage
+	announced time.Time
+	conn      *wire.Conn // nil until it connects
+	orders    *mailbox.Box[wire.Order]
+	deadline  *time.Timer // ends it if what is awaited does not happen
 }
 
 // pool is the scheduler's Pool on a cluster. It joins what the cluster says of workers with what they say themselves.
@@ -59,8 +55,7 @@ type pool struct {
 	members      map[string]*member
 	left         *sync.Cond // a member has gone
 	demand       schedule.Demand
-	failedStarts map[string]int // by node
-	failedInARow int
+	failedStarts failedStarts
 	closed       bool
 }
 
@@ -68,7 +63,7 @@ func newPool(allocation Allocation, log *job.Log, cancelJob context.CancelCauseF
 	ctx, cancel := context.WithCancel(context.Background())
 	p := &pool{
 		allocation: allocation, log: log, cancelJob: cancelJob, events: mailbox.New[schedule.Event](),
-		members: map[string]*member{}, failedStarts: map[string]int{},
+		members: map[string]*member{}, failedStarts: failedStarts{byNode: map[string]nodeFailures{}},
 	}
 	p.left = sync.NewCond(&p.mu)
 	var goroutines sync.WaitGroup
@@ -79,7 +74,7 @@ func newPool(allocation Allocation, log *job.Log, cancelJob context.CancelCauseF
 			case <-ctx.Done():
 				return
 			case e := <-allocation.Events():
-				p.hear(e)
+				p.handle(e)
 			}
 		}
 	})
@@ -142,18 +137,16 @@ func (p *pool) ask() {
 		}
 	}
 	d.Hosts = d.Hosts[max(len(d.Hosts)-d.Slots, 0):]
-	d.Avoid = slices.Clone(d.Avoid)
-	for node, failures := range p.failedStarts {
-		if failures >= failedStartsOfNode && len(p.members) > 0 {
-			d.Avoid = append(d.Avoid, node)
-		}
-	}
+	d.Avoid = slices.Concat(d.Avoid, p.failedStarts.avoided())
 	p.allocation.Want(d)
 }
 
-func (p *pool) hear(e WorkerEvent) {
+func (p *pool) handle(e WorkerEvent) {
 	switch e.Kind {
 	case ClusterSized:
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.failedStarts.clusterNodes = e.Nodes
 		p.events.Put(schedule.Sized{Nodes: e.Nodes})
 	case AllocationLost:
 		p.events.Put(schedule.Broken{Err: errors.New(e.Reason)})
@@ -168,7 +161,7 @@ func (p *pool) hear(e WorkerEvent) {
 			p.allocation.Stop(e.Worker.ID)
 			return
 		}
-		m := &member{Worker: e.Worker, orders: mailbox.New[wire.Order]()}
+		m := &member{Worker: e.Worker, announced: time.Now(), orders: mailbox.New[wire.Order]()}
 		p.members[m.ID] = m
 		p.endAfter(m, connectLimit, "it never connected")
 	}
@@ -206,18 +199,23 @@ func (p *pool) end(m *member, reason string, blameless bool) {
 	case m.stage == ready:
 		p.events.Put(schedule.Lost{Worker: m.ID, Reason: reason, Blameless: blameless})
 	case m.stage == starting && !blameless:
-		p.failedStarts[m.Node]++
-		p.failedInARow++
+		p.failedStarts.add(m.Node, m.announced)
 		p.log.Noticef("A worker on %s did not start: %s", m.Node, reason)
-		anyReady := false
-		for _, other := range p.members {
-			anyReady = anyReady || other.stage == ready
-		}
-		if len(p.members) == 0 && p.failedStarts[m.Node] >= failedStartsOfNode || !anyReady && p.failedInARow >= failedStartsOfJob {
+		if p.count(ready) == 0 && p.failedStarts.hopeless(p.count(starting)) {
 			p.events.Put(schedule.Broken{Err: fmt.Errorf("no worker could start; on %s: %s", m.Node, reason)})
 		}
 	}
 	if m.stage == starting {
 		p.ask()
 	}
+}
+
+// count returns the number of members at a stage.
+func (p *pool) count(stage memberStage) (n int) {
+	for _, m := range p.members {
+		if m.stage == stage {
+			n++
+		}
+	}
+	return n
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"sync"
 	"time"
@@ -23,8 +24,8 @@ import (
 const (
 	// triesPerCoordinator keeps the attempt ids of a restarted coordinator apart from the earlier ones, as Hadoop does.
 	triesPerCoordinator = 1000
-	// farewell is how long clients have to take the last update. The others read the history.
-	farewell = 2 * time.Second
+	// lastUpdateWait is how long clients have to take the last update. The others read the history.
+	lastUpdateWait = 2 * time.Second
 )
 
 // load reads a job file on a node.
@@ -38,7 +39,7 @@ func load(ctx context.Context, jobFile string, engines Engines) (*stagedJob, Eng
 		return nil, nil, Node{}, err
 	}
 	engine := engines[staged.Job.Engine]
-	node, err := engine.Node(ctx)
+	node, err := engine.Node()
 	return staged, engine, node, err
 }
 
@@ -76,7 +77,11 @@ func Coordinate(ctx context.Context, args []string, engines Engines) error {
 	staged.Submitted.ClusterID = node.ClusterID
 	files := mount.New(staged.Job.Files)
 	defer files.Close()
-	port, err := wire.Listen(node.Host, staged.Key)
+	host, err := engine.Host(ctx)
+	if err != nil {
+		return err
+	}
+	port, err := wire.Listen(host, staged.Job.Cluster.Listener, staged.Key)
 	if err != nil {
 		return err
 	}
@@ -142,12 +147,15 @@ func (s *server) serve(ctx context.Context) error {
 	historyErr := writeGob(ctx, s.files, s.staged.Home.history(s.staged.Job.ID), record)
 	err = errors.Join(historyErr, s.allocation.Finish(ctx, record.Job))
 	if err == nil && !s.staged.awaitsPrinting(record.Job.State) {
-		err = s.staged.remove(ctx, s.files)
+		// This must not change the exit status, which Slurm takes for the job's. A client tries again.
+		if err := s.staged.remove(ctx, s.files); err != nil {
+			fmt.Fprintln(os.Stderr, "cannot remove the staging folder:", err)
+		}
 	}
 	s.final = record.Job
 	close(s.ended)
 	s.log.Close()
-	defer time.AfterFunc(farewell, stopServing).Stop()
+	defer time.AfterFunc(lastUpdateWait, stopServing).Stop()
 	s.clients.Lock() // waits for the clients
 	defer s.clients.Unlock()
 	if record.Job.State != job.Succeeded {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
@@ -17,23 +16,12 @@ import (
 )
 
 const (
-	historyLifetime = 30 * 24 * time.Hour
-	// printLifetime is how long output waits for a submitter that has not printed it.
-	printLifetime = 24 * time.Hour
 	// submissionTime is longer than any client takes from writing the job file to the cluster's knowing the job.
 	submissionTime = time.Minute
 	// lastWrites is how long processes may go on writing after the cluster has called their job ended.
 	lastWrites = 2 * time.Second
 	logTail    = 2 << 10
 )
-
-// isJobID and digestPattern match the names that we could have made. Nothing else is tidied away, in case a home is also put to other uses.
-func isJobID(name string) bool {
-	id, ok := job.ParseID(name)
-	return ok && id.String() == name
-}
-
-var digestPattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
 
 // session is a client's connection to one cluster.
 type session struct {
@@ -59,14 +47,28 @@ func List(ctx context.Context, engine Engine, site plan.Site) ([]job.Status, err
 	return jobs, err
 }
 
-// settle does the last duties of a coordinator that ended without them: it removes unfinished output and writes
-// the history. end is the cluster's account of the job. Any number of clients may settle a job.
-func (s *session) settle(ctx context.Context, staged *stagedJob, end job.Status) (*history, error) {
+// isOnItsWay reports whether a job's client may still be handing it to the cluster.
+func (s *session) isOnItsWay(ctx context.Context, staged *stagedJob) bool {
+	_, err := readFresh(ctx, s.files, staged.control().Join(acceptedName))
+	return err != nil && time.Since(staged.Submitted.Submitted) < submissionTime
+}
+
+// forgotten stands in for the cluster's report on a job that it once knew.
+func forgotten() job.Status {
+	return job.Status{State: job.Failed, Error: "the cluster no longer knows the job"}
+}
+
+// closeOut does the last duties of a coordinator that ended without them: it removes unfinished output and writes
+// the history. end is the cluster's account of the job. Any number of clients may close out the same job.
+func (s *session) closeOut(ctx context.Context, staged *stagedJob, end job.Status) (*history, error) {
+	if end.State == job.Succeeded { // Its coordinator did write a history, even if this machine cannot see it.
+		return &history{Job: end}, nil
+	}
 	files := mount.New(staged.Job.Files)
 	defer files.Close()
 	if end.State != job.Killed {
 		end.State = job.Failed
-		log := readTail(ctx, files, staged.control().Join(LogName), logTail)
+		log := readTail(ctx, files, s.home.log(end.ID), logTail)
 		end.Error = explainExit(strings.TrimSpace(fmt.Sprintf("the job's coordinator ended early: %s\n%s", end.Error, log)))
 	}
 	end.Error = staged.Job.Redact(end.Error)
@@ -88,7 +90,23 @@ func (s *session) settle(ctx context.Context, staged *stagedJob, end job.Status)
 	if earlier, err := readGob[history](ctx, files, s.home.history(end.ID)); earlier != nil || err != nil {
 		return earlier, err
 	}
-	return record, writeGob(ctx, files, s.home.history(end.ID), record)
+	if err := addHistory(ctx, files, s.home.history(end.ID), record); err != nil {
+		return nil, err
+	}
+	return record, nil
+}
+
+// addHistory writes the history of a job that seems to have none. On a mounted file system that may be a cache's
+// mistake, so there the file is made only if the server finds that it is new.
+func addHistory(ctx context.Context, files fsys.FS, p fsys.Path, record *history) error {
+	if !p.IsLocal() {
+		return writeGob(ctx, files, p, record)
+	}
+	data, err := encodeGob(record)
+	if err != nil {
+		return err
+	}
+	return fsys.WriteFile(ctx, files, p, data)
 }
 
 // takeOverOutput empties and returns a job's unfinished output. If instead a coordinator has committed it and
@@ -119,60 +137,7 @@ func removeStaging(ctx context.Context, staged *stagedJob) error {
 	return staged.remove(ctx, files)
 }
 
-// tidy removes old histories and binaries, and cleans up after jobs that ended by force while no client watched.
-// What it cannot do now is left for the next submission.
-func (s *session) tidy(ctx context.Context) {
-	histories, _ := s.files.List(ctx, s.home.histories())
-	for _, h := range histories {
-		if isJobID(h.Path.Base()) && time.Since(h.ModTime) > historyLifetime {
-			s.files.Remove(ctx, h.Path)
-		}
-	}
-	folders, _ := s.files.List(ctx, s.home.staging())
-	var binaries []fsys.Path
-	allKnown := true // which binaries are in use
-	for _, folder := range folders {
-		if !isJobID(folder.Path.Base()) {
-			continue
-		}
-		staged, err := readGob[stagedJob](ctx, s.files, folder.Path.Join(jobName))
-		abandoned := time.Since(folder.ModTime) > historyLifetime
-		if staged != nil {
-			binaries = append(binaries, staged.Binary)
-			s.tidyJob(ctx, staged, abandoned)
-		} else if abandoned && (err == nil || errors.Is(err, errOtherBuild) && s.isOver(ctx, folder.Path.Base())) {
-			s.files.RemoveAll(ctx, folder.Path)
-		} else if err != nil {
-			allKnown = false
-		}
-	}
-	if allKnown {
-		s.tidyBinaries(ctx, binaries)
-	}
-}
-
-// isOver reports whether the cluster says that a job has ended, or has forgotten it.
-func (s *session) isOver(ctx context.Context, jobID string) bool {
-	report, err := s.client.Report(ctx, jobID)
-	return report.State.Ended() || errors.Is(err, ErrUnknownJob)
-}
-
-func (s *session) tidyJob(ctx context.Context, staged *stagedJob, abandoned bool) {
-	record, err := readGob[history](ctx, s.files, s.home.history(staged.Job.ID))
-	if record == nil && err == nil {
-		// A job that this cluster does not know may be that of another which shares the folder.
-		report, err := s.client.Report(ctx, staged.Job.ID)
-		ended := err == nil && report.State.Ended() && time.Since(report.Finished) > lastWrites
-		if ended || errors.Is(err, ErrUnknownJob) && abandoned {
-			record, _ = s.settle(ctx, staged, withReport(staged.Submitted, report))
-		}
-	}
-	if record != nil && (!staged.awaitsPrinting(record.Job.State) || time.Since(record.Job.Finished) > printLifetime) {
-		removeStaging(ctx, staged)
-	}
-}
-
-// withReport returns job brought up to date with the cluster's own account of it.
+// withReport returns status brought up to date with the cluster's own account of it.
 func withReport(status, report job.Status) job.Status {
 	status = withNames(status, report)
 	status.State, status.Waiting, status.Error = report.State, report.Waiting, report.Error
@@ -180,7 +145,7 @@ func withReport(status, report job.Status) job.Status {
 	return status
 }
 
-// withNames fills the names that job lacks from other.
+// withNames fills the names that status lacks from other.
 func withNames(status, other job.Status) job.Status {
 	status.Name, status.User = cmp.Or(status.Name, other.Name), cmp.Or(status.User, other.User)
 	status.ClusterID, status.Queue = cmp.Or(status.ClusterID, other.ClusterID), cmp.Or(status.Queue, other.Queue)

@@ -18,13 +18,11 @@ import (
 
 // What a job's control folder holds.
 const (
-	jobName     = "job"     // a stagedJob, written last
-	splitsName  = "splits"  // []input.Split
-	addressName = "address" // a contact
-	outcomeName = "outcome" // the history that holds if the commit that was begun went through
-
-	// LogName is where an engine may send the coordinator's standard error. It explains an end with no history.
-	LogName = "coordinator.log"
+	jobName      = "job"      // a stagedJob, written last
+	splitsName   = "splits"   // []input.Split
+	addressName  = "address"  // a contact
+	outcomeName  = "outcome"  // the history that holds if the commit that was begun went through
+	acceptedName = "accepted" // empty; shows that the cluster has known the job
 )
 
 // What a job's data folder holds.
@@ -69,17 +67,22 @@ func (h home) staging() fsys.Path             { return fsys.Path(h).Join(".stagi
 func (h home) histories() fsys.Path           { return fsys.Path(h).Join("history") }
 func (h home) binaries() fsys.Path            { return fsys.Path(h).Join(binariesName) }
 func (h home) control(jobID string) fsys.Path { return h.staging().Join(jobID) }
+
+// log lies beside the control folder: NFS cannot remove a folder while a file in it is open.
+func (h home) log(jobID string) fsys.Path { return h.staging().Join(jobID + ".log") }
+
 func (h home) history(jobID string) fsys.Path { return h.histories().Join(jobID) }
 
 // stagedJob is what every process of a job starts from.
 type stagedJob struct {
-	Job       *plan.Job
-	Submitted job.Status
-	Key       wire.Key
-	Home      home
-	Binary    fsys.Path
-	Data      fsys.Path // the control folder, unless gostream.staging.dir is set
-	Stdout    bool      // the output lies in Data, for the submitter to print
+	Job         *plan.Job
+	Submitted   job.Status
+	Key         wire.Key
+	Home        home
+	ClusterName string // from Client.Name
+	Binary      fsys.Path
+	Data        fsys.Path // the control folder, unless gostream.staging.dir is set
+	Stdout      bool      // the output lies in Data, for the submitter to print
 }
 
 func (s *stagedJob) control() fsys.Path { return s.Home.control(s.Job.ID) }
@@ -95,7 +98,7 @@ func (s *stagedJob) remove(ctx context.Context, files fsys.FS) error {
 	if err := files.RemoveAll(ctx, s.Data); err != nil {
 		return err
 	}
-	return files.RemoveAll(ctx, s.control())
+	return errors.Join(files.RemoveAll(ctx, s.Home.log(s.Job.ID)), files.RemoveAll(ctx, s.control()))
 }
 
 // awaitsPrinting reports whether the staging folders must stay for the submitter after the job has ended so.
@@ -115,17 +118,24 @@ type history struct {
 	Restarts   int
 }
 
+// writeGob makes or replaces a file in one step.
 func writeGob(ctx context.Context, files fsys.FS, p fsys.Path, value any) error {
-	data := bytes.NewBufferString(headerOf(value))
-	if err := gob.NewEncoder(data).Encode(value); err != nil {
+	data, err := encodeGob(value)
+	if err != nil {
 		return fmt.Errorf("encode %s: %w", p, err)
 	}
-	return fsys.ReplaceFile(ctx, files, p, data.Bytes())
+	return fsys.ReplaceFile(ctx, files, p, data)
+}
+
+func encodeGob(value any) ([]byte, error) {
+	data := bytes.NewBufferString(headerOf(value))
+	err := gob.NewEncoder(data).Encode(value)
+	return data.Bytes(), err
 }
 
 // readGob returns nil if the file does not exist.
 func readGob[T any](ctx context.Context, files fsys.FS, p fsys.Path) (*T, error) {
-	data, err := fsys.ReadFile(ctx, files, p)
+	data, err := readFresh(ctx, files, p)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}

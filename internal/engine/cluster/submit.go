@@ -56,12 +56,12 @@ func (s *session) submit(ctx context.Context, job *plan.Job, stdin io.Reader, h 
 	remote := *job
 	staged := &stagedJob{
 		Job: &remote, Key: wire.NewKey(job.Cluster.Silence),
-		Home: s.home, Data: s.home.control(job.ID), Stdout: job.Commit.Stdout,
+		Home: s.home, ClusterName: s.client.Name(ctx), Data: s.home.control(job.ID), Stdout: job.Commit.Stdout,
 	}
 	if root := job.Cluster.Staging; !root.IsZero() {
 		staged.Data = root.Join(job.ID)
 	}
-	s.tidy(ctx)
+	s.tidy(ctx, staged.ClusterName)
 	if !staged.Stdout {
 		claim := job.Commit
 		claim.Cluster, claim.JobID = false, job.ID // this process is the one that reclaims
@@ -113,6 +113,9 @@ func (s *session) submit(ctx context.Context, job *plan.Job, stdin io.Reader, h 
 		defer cancel()
 		s.client.Kill(killing, job.ID)
 	}
+	if err == nil && staged.ClusterName != "" {
+		fsys.WriteFile(ctx, s.files, staged.control().Join(acceptedName), nil) // It only shortens a wait; see isOnItsWay.
+	}
 	return staged, err
 }
 
@@ -138,7 +141,7 @@ func (s *session) checkReadable(ctx context.Context, p fsys.Path) error {
 }
 
 func (s *stagedJob) launch(files fsys.FS) Launch {
-	return Launch{Job: s.Job, Files: files, Binary: s.Binary, JobFile: s.control().Join(jobName)}
+	return Launch{Job: s.Job, Files: files, Binary: s.Binary, JobFile: s.control().Join(jobName), Log: s.Home.log(s.Job.ID)}
 }
 
 // stageInput copies standard input to a file, and writes the splits.
@@ -174,7 +177,7 @@ func interruptible(ctx context.Context, r io.Reader) io.Reader {
 // stageProgram copies the binary and the shipped local files, and writes the job file.
 func (s *session) stageProgram(ctx context.Context, staged *stagedJob, binary fsys.Path) (err error) {
 	job := staged.Job
-	if staged.Binary, err = s.stageBinary(ctx, binary, job.ID); err != nil {
+	if staged.Binary, err = s.stageBinary(ctx, binary, job); err != nil {
 		return err
 	}
 	job.Shipped = slices.Clone(job.Shipped)
@@ -188,7 +191,7 @@ func (s *session) stageProgram(ctx context.Context, staged *stagedJob, binary fs
 		}
 		source := fsys.Local(name)
 		copied := staged.Data.Join(shippedName, strconv.Itoa(i), source.Base()) // an archive's name tells its format
-		if err := copyTree(ctx, s.files, source, copied, staged.Data); err != nil {
+		if err := s.copyTree(ctx, staged, source, copied); err != nil {
 			return err
 		}
 		job.Shipped[i].Source = copied.String()
@@ -197,14 +200,26 @@ func (s *session) stageProgram(ctx context.Context, staged *stagedJob, binary fs
 		return err
 	}
 	staged.Submitted = schedule.Submitted(job)
-	return writeGob(ctx, s.files, staged.control().Join(jobName), staged)
+	jobFile := staged.control().Join(jobName)
+	err = writeGob(ctx, s.files, jobFile, staged)
+	s.replicate(ctx, job, jobFile)
+	return err
 }
 
-// copyTree copies a file or a folder, without the folder except, which may lie in it.
-func copyTree(ctx context.Context, files fsys.FS, from, to, except fsys.Path) error {
+// replicate has HDFS make more copies of a file that every node is about to fetch, so that they do not all wait for three.
+// That is only for speed, so a refusal, as under a quota, is ignored.
+func (s *session) replicate(ctx context.Context, planned *plan.Job, p fsys.Path) {
+	if p.Scheme == fsys.SchemeHDFS {
+		s.files.SetReplication(ctx, p, planned.Cluster.SubmitReplication)
+	}
+}
+
+// copyTree stages a shipped file or folder. It leaves out the job's staging folder, which may lie in that folder.
+func (s *session) copyTree(ctx context.Context, staged *stagedJob, from, to fsys.Path) error {
+	files := s.files
 	info, err := files.Stat(ctx, from)
 	switch {
-	case err != nil || from == except:
+	case err != nil || from == staged.Data:
 		return err
 	case !info.IsDir && !info.Mode.IsRegular():
 		return fmt.Errorf("%s is neither a plain file nor a folder", from)
@@ -212,14 +227,16 @@ func copyTree(ctx context.Context, files fsys.FS, from, to, except fsys.Path) er
 		if err := files.MkdirAll(ctx, to.Dir()); err != nil {
 			return err
 		}
-		return fsys.CopyFile(ctx, files, from, to)
+		err = fsys.CopyFile(ctx, files, from, to)
+		s.replicate(ctx, staged.Job, to)
+		return err
 	}
 	children, err := files.List(ctx, from)
 	if err == nil {
 		err = files.MkdirAll(ctx, to)
 	}
 	for i := 0; err == nil && i < len(children); i++ {
-		err = copyTree(ctx, files, children[i].Path, to.Join(children[i].Path.Base()), except)
+		err = s.copyTree(ctx, staged, children[i].Path, to.Join(children[i].Path.Base()))
 	}
 	return err
 }

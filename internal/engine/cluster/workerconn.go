@@ -84,7 +84,8 @@ func (p *pool) take(m *member, report wire.Report) {
 		return
 	}
 	if report.Ready && m.stage == starting {
-		m.stage, p.failedInARow = ready, 0
+		m.stage = ready
+		p.failedStarts.noteReady(m.Node)
 		p.demand.Slots = max(p.demand.Slots-m.Slots, 0) // until the scheduler has counted it
 		p.events.Put(schedule.Joined{Worker: m.Worker})
 	}

@@ -6,7 +6,6 @@ import (
 	"os"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"github.com/gostream/gostream/internal/engine/cluster"
 	"github.com/gostream/gostream/internal/engine/mailbox"
 	"github.com/gostream/gostream/internal/job"
+	"github.com/gostream/gostream/internal/plan"
 	"github.com/gostream/gostream/internal/schedule"
 )
 
@@ -24,11 +24,11 @@ const (
 	tailSize = 1 << 10
 )
 
-// seat is a node of the allocation, which holds at most one worker.
-type seat struct {
+// allocatedNode is one of the job's nodes. It runs at most one worker.
+type allocatedNode struct {
 	node
 	cpus   int
-	worker string // empty while the seat is free
+	worker string // empty while it runs none
 	stop   context.CancelFunc
 	starts int
 	lost   bool
@@ -45,7 +45,7 @@ type allocation struct {
 	goroutines sync.WaitGroup
 
 	mu     sync.Mutex
-	seats  []*seat
+	nodes  []*allocatedNode
 	demand schedule.Demand
 }
 
@@ -61,7 +61,7 @@ func (Engine) Join(ctx context.Context, launch cluster.Launch) (cluster.Allocati
 	}
 	a := &allocation{launch: launch, id: os.Getenv("SLURM_JOB_ID"), events: mailbox.New[cluster.WorkerEvent]()}
 	for i, n := range nodes {
-		a.seats = append(a.seats, &seat{node: n, cpus: cpus[i]})
+		a.nodes = append(a.nodes, &allocatedNode{node: n, cpus: cpus[i]})
 	}
 	a.ctx, a.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	a.goroutines.Go(func() { a.events.Deliver(a.ctx) })
@@ -72,7 +72,7 @@ func (Engine) Join(ctx context.Context, launch cluster.Launch) (cluster.Allocati
 // countNodes tells how many nodes the job has left.
 func (a *allocation) countNodes() {
 	left := 0
-	for _, s := range a.seats {
+	for _, s := range a.nodes {
 		if !s.lost {
 			left++
 		}
@@ -91,23 +91,23 @@ func (a *allocation) Want(d schedule.Demand) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.demand = d
-	a.fillSeats()
+	a.startWorkers()
 }
 
-// fillSeats starts the workers that are wanted, on the nodes that were used least.
-func (a *allocation) fillSeats() {
+// startWorkers starts the workers that are wanted, on the nodes that were used least.
+func (a *allocation) startWorkers() {
 	if a.demand.Slots <= 0 || a.ctx.Err() != nil {
 		return
 	}
-	slices.SortStableFunc(a.seats, func(x, y *seat) int { return x.starts - y.starts })
-	for _, s := range a.seats {
+	slices.SortStableFunc(a.nodes, func(x, y *allocatedNode) int { return x.starts - y.starts })
+	for _, s := range a.nodes {
 		if a.demand.Slots <= 0 || s.worker != "" || s.lost || slices.Contains(a.demand.Avoid, s.name) {
 			continue
 		}
 		s.starts++
 		w := schedule.Worker{
 			ID: fmt.Sprintf("%s-%d", s.name, s.starts), Node: s.name, Host: s.host, Maps: true, Reduces: true,
-			Slots: max(s.cpus/a.launch.Job.Cluster.Slurm.CPUsPerTask, 1), MemoryBytes: grantedMemory(s.cpus),
+			Slots: slots(a.launch.Job.Cluster.Slurm, s.cpus, grantedMemory(s.cpus)), MemoryBytes: grantedMemory(s.cpus),
 		}
 		a.demand.Slots -= w.Slots
 		var ctx context.Context
@@ -118,6 +118,16 @@ func (a *allocation) fillSeats() {
 	}
 }
 
+// slots returns how many tasks fit a node's share of CPUs and memory, and at least one.
+// Memory may be the scarcer: under MaxMemPerCPU, Slurm grants a job more CPUs than it asked for.
+func slots(task plan.SlurmSettings, cpus int, memoryBytes int64) int {
+	fit := cpus / task.CPUsPerTask
+	if memoryBytes > 0 && task.MBPerTask > 0 {
+		fit = min(fit, int(memoryBytes>>20)/task.MBPerTask)
+	}
+	return max(fit, 1)
+}
+
 // grantedMemory returns the job's memory on a node with so many CPUs, or 0 if Slurm does not count memory.
 func grantedMemory(cpus int) int64 {
 	perNode, _ := strconv.ParseInt(os.Getenv("SLURM_MEM_PER_NODE"), 10, 64)
@@ -126,7 +136,7 @@ func grantedMemory(cpus int) int64 {
 }
 
 // runWorker runs srun. Its exit status is only ever quoted: it is 0 when a node is lost.
-func (a *allocation) runWorker(ctx context.Context, s *seat, w schedule.Worker) {
+func (a *allocation) runWorker(ctx context.Context, s *allocatedNode, w schedule.Worker) {
 	args := append(stepOptions("gostream-worker", s.cpus), "--nodelist="+s.name, a.launch.Binary.Path)
 	srun := command(ctx, "srun", append(args, cluster.WorkerArgs(a.launch.JobFile.Path, a.launch.Address, w.ID)...)...)
 	var stderr tail
@@ -150,23 +160,23 @@ func (a *allocation) runWorker(ctx context.Context, s *seat, w schedule.Worker) 
 	if s.lost {
 		a.countNodes()
 	}
-	a.fillSeats()
+	a.startWorkers()
 }
 
 // hasLost reports whether Slurm says that a node is no longer the job's.
 func (a *allocation) hasLost(name string) bool {
-	list, err := output(command(a.ctx, "squeue", "--noheader", "--jobs="+a.id, "--format=%N"))
+	list, err := output(command(a.ctx, "squeue", "--all", "--noheader", "--jobs="+a.id, "--format=%N"))
 	if err != nil || list == "" {
 		return false
 	}
-	names, err := output(command(a.ctx, "scontrol", "show", "hostnames", list))
-	return err == nil && !slices.Contains(strings.Fields(names), name)
+	names, err := hostnames(a.ctx, list)
+	return err == nil && !slices.Contains(names, name)
 }
 
 func (a *allocation) Stop(workerID string) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	for _, s := range a.seats {
+	for _, s := range a.nodes {
 		if s.worker == workerID {
 			s.stop()
 		}

@@ -24,64 +24,99 @@ const (
 	stepFormat = "%j|%i|RUNNING||%P|%u|%S|%S||"
 )
 
-type client struct{}
+type client struct {
+	clusters []string // none: this machine's own
+}
 
 // Connect asks nothing of Slurm.
-func (Engine) Connect(plan.Site) cluster.Client { return client{} }
+func (Engine) Connect(site plan.Site) cluster.Client { return client{site.Clusters} }
+
+// Name returns the clusters that were named, or else this one's ClusterName.
+func (c client) Name(ctx context.Context) string {
+	if len(c.clusters) > 0 {
+		return strings.Join(c.clusters, ",")
+	}
+	config, _ := output(command(ctx, "scontrol", "show", "config"))
+	for line := range strings.Lines(config) {
+		if name, value, _ := strings.Cut(line, "="); strings.TrimSpace(name) == "ClusterName" {
+			return strings.TrimSpace(value)
+		}
+	}
+	return ""
+}
 
 func (client) Close() error { return nil }
 
 func (client) NewJobID(context.Context) (string, error) { return job.NewID(), nil }
 
-func (c client) Report(ctx context.Context, jobID string) (job.Status, error) {
-	for _, listing := range []func(context.Context) ([]job.Status, error){listJobs, listSteps} {
-		jobs, err := listing(ctx)
-		if err != nil {
-			return job.Status{}, err
-		}
-		if i := slices.IndexFunc(jobs, func(status job.Status) bool { return status.ID == jobID }); i >= 0 {
-			return jobs[i], nil
-		}
-	}
-	return job.Status{}, cluster.ErrUnknownJob
+// A listing is the options of squeue that list some of the user's jobs or steps.
+type listing struct {
+	cluster []string // the option that names the cluster, if any; scancel takes it too
+	what    []string
 }
 
-func (client) List(ctx context.Context) ([]job.Status, error) {
-	jobs, err := listJobs(ctx)
-	if err != nil {
-		return nil, err
+// listings returns every place where one of our jobs may be listed.
+func (c client) listings() []listing {
+	jobs := []string{"--states=all", "--format=" + jobFormat}
+	if len(c.clusters) == 0 {
+		return []listing{{what: jobs}, {what: []string{"--steps", "--format=" + stepFormat}}}
 	}
-	steps, err := listSteps(ctx)
-	return append(jobs, steps...), err
+	var listings []listing
+	for _, name := range c.clusters {
+		listings = append(listings, listing{[]string{"--clusters=" + name}, jobs})
+	}
+	return listings
+}
+
+func (l listing) read(ctx context.Context) ([]job.Status, error) {
+	cmd := command(ctx, "squeue", slices.Concat(l.cluster, l.what, []string{"--all", "--noheader", "--me"})...)
+	cmd.Env = append(cmd.Env, "SLURM_TIME_FORMAT=%s")
+	text, err := output(cmd)
+	return parseListing(text), err
+}
+
+// find returns a job and the listing that holds it. A job is unknown only if every listing could be read.
+func (c client) find(ctx context.Context, jobID string) (job.Status, listing, error) {
+	var failure error
+	for _, l := range c.listings() {
+		jobs, err := l.read(ctx)
+		if i := slices.IndexFunc(jobs, func(status job.Status) bool { return status.ID == jobID }); i >= 0 {
+			return jobs[i], l, nil
+		}
+		if failure = cmp.Or(failure, err); failure != nil && l.cluster == nil {
+			break // The next listing would wait for the same controller.
+		}
+	}
+	return job.Status{}, listing{}, cmp.Or(failure, cluster.ErrUnknownJob)
+}
+
+func (c client) Report(ctx context.Context, jobID string) (job.Status, error) {
+	status, _, err := c.find(ctx, jobID)
+	return status, err
+}
+
+func (c client) List(ctx context.Context) (all []job.Status, _ error) {
+	for _, l := range c.listings() {
+		jobs, err := l.read(ctx)
+		if all = append(all, jobs...); err != nil {
+			return all, err
+		}
+	}
+	return all, nil
 }
 
 // Kill repeats scancel until the job has ended, as its exit status says nothing.
 func (c client) Kill(ctx context.Context, jobID string) error {
 	for range backoff.Tries(ctx, 50*time.Millisecond, 2*time.Second) {
-		status, err := c.Report(ctx, jobID)
+		status, where, err := c.find(ctx, jobID)
 		if err != nil || status.State.Ended() {
 			return err
 		}
-		if _, err := output(command(ctx, "scancel", "--quiet", status.ClusterID)); err != nil {
+		if _, err := output(command(ctx, "scancel", append(where.cluster, "--quiet", status.ClusterID)...)); err != nil {
 			return err
 		}
 	}
 	return context.Cause(ctx)
-}
-
-func listJobs(ctx context.Context) ([]job.Status, error) {
-	return squeue(ctx, "--all", "--states=all", "--format="+jobFormat)
-}
-
-func listSteps(ctx context.Context) ([]job.Status, error) {
-	return squeue(ctx, "--all", "--steps", "--format="+stepFormat)
-}
-
-func squeue(ctx context.Context, args ...string) ([]job.Status, error) {
-	cmd := command(ctx, "squeue", append(args, "--noheader", "--me")...)
-	cmd.Env = append(cmd.Env, "SLURM_TIME_FORMAT=%s")
-	text, err := output(cmd)
-	return parseListing(text), err
 }
 
 func parseListing(text string) []job.Status {

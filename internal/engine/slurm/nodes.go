@@ -1,6 +1,7 @@
 package slurm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +12,7 @@ import (
 type node struct {
 	name    string // Slurm's
 	host    string
-	address string
+	address string // empty if Slurm does not tell
 }
 
 // describeNodes returns the nodes of a list such as n[1-4], in order. There is at least one.
@@ -19,24 +20,36 @@ func describeNodes(ctx context.Context, list string) ([]node, error) {
 	if list == "" {
 		return nil, errors.New("this process was not started by Slurm")
 	}
-	text, err := output(command(ctx, "scontrol", "--oneliner", "show", "node", list))
-	if err != nil {
-		return nil, err
+	// Without --all, a plain user is not shown the nodes of a hidden partition.
+	text, _ := output(command(ctx, "scontrol", "--all", "--oneliner", "show", "node", list))
+	described := parseNodes(text)
+	names, err := hostnames(ctx, list)
+	var nodes []node
+	for _, name := range names {
+		// Under PrivateData=nodes no node is described. Its name is then the best guess at its host's.
+		nodes = append(nodes, cmp.Or(described[name], node{name: name, host: name}))
 	}
-	return parseNodes(text)
+	return nodes, err
 }
 
-func parseNodes(text string) ([]node, error) {
-	var nodes []node
+// hostnames spells out a list such as n[1-4]. It does not ask Slurm's controller.
+func hostnames(ctx context.Context, list string) ([]string, error) {
+	text, err := output(command(ctx, "scontrol", "show", "hostnames", list))
+	if err == nil && text == "" {
+		err = fmt.Errorf("scontrol finds no node in %q", list)
+	}
+	return strings.Fields(text), err
+}
+
+// parseNodes returns the nodes that scontrol describes, by name.
+func parseNodes(text string) map[string]node {
+	nodes := map[string]node{}
 	for line := range strings.Lines(text) {
 		if name := field(line, "NodeName"); strings.HasPrefix(line, "NodeName=") {
-			nodes = append(nodes, node{name: name, host: field(line, "NodeHostName"), address: field(line, "NodeAddr")})
+			nodes[name] = node{name: name, host: field(line, "NodeHostName"), address: field(line, "NodeAddr")}
 		}
 	}
-	if len(nodes) == 0 {
-		return nil, fmt.Errorf("scontrol describes no node in %q", text)
-	}
-	return nodes, nil
+	return nodes
 }
 
 // field returns the value of the first word NAME=value of a line.

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 
 	"github.com/gostream/gostream/internal/engine/cluster"
@@ -19,13 +20,21 @@ import (
 // Engine is the cluster.Engine of Slurm.
 type Engine struct{}
 
-// Node describes the machine of the calling step or batch script.
-func (Engine) Node(ctx context.Context) (cluster.Node, error) {
+// Host returns the address that Slurm has for this node or, if Slurm keeps that private, the machine's name.
+func (Engine) Host(ctx context.Context) (string, error) {
 	nodes, err := describeNodes(ctx, os.Getenv("SLURMD_NODENAME"))
 	if err != nil {
-		return cluster.Node{}, err
+		return "", err
 	}
-	node := cluster.Node{Host: nodes[0].address, ClusterID: os.Getenv("SLURM_JOB_ID"), TermEndsJob: true}
+	if nodes[0].address == "" {
+		return os.Hostname()
+	}
+	return nodes[0].address, nil
+}
+
+// Node describes the machine of the calling step or batch script.
+func (Engine) Node() (cluster.Node, error) {
+	node := cluster.Node{ClusterID: os.Getenv("SLURM_JOB_ID"), TermEndsJob: true}
 	if step := os.Getenv("SLURM_STEP_ID"); step != "" {
 		node.ClusterID += "." + step
 	}
@@ -35,26 +44,23 @@ func (Engine) Node(ctx context.Context) (cluster.Node, error) {
 	return node, nil
 }
 
-// command returns one of Slurm's commands. It does not inherit what binds the calling step to its CPUs,
-// nor those of the user's defaults that would hide jobs, ask questions, block, or run the job many times.
-func command(ctx context.Context, name string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, name, args...)
-	for _, variable := range os.Environ() {
-		if !hasAnyPrefix(variable, "SLURM_CPU_BIND", "SLURM_MEM_BIND", "SLURM_NTASKS_PER_", "SLURM_DISTRIBUTION=",
-			"SQUEUE_", "SCANCEL_", "SBATCH_WAIT=", "SBATCH_ARRAY_INX=") {
-			cmd.Env = append(cmd.Env, variable)
-		}
-	}
-	return cmd
+// withheld are the starts of the variables that Slurm's commands must not inherit.
+var withheld = []string{
+	// These describe the calling step or the whole job, and would be taken as requests for a step on one node.
+	"SLURM_CPU_BIND", "SLURM_MEM_BIND", "SLURM_NTASKS_PER_", "SLURM_DISTRIBUTION=", "SLURM_GPUS=",
+	// The plan has taken note of these.
+	"SLURM_CLUSTERS=", "SBATCH_CLUSTERS=",
+	// These defaults of the user's would hide jobs, ask questions, block, or run the job many times.
+	"SQUEUE_", "SCANCEL_", "SBATCH_WAIT=", "SBATCH_ARRAY_INX=",
 }
 
-func hasAnyPrefix(s string, prefixes ...string) bool {
-	for _, prefix := range prefixes {
-		if strings.HasPrefix(s, prefix) {
-			return true
-		}
-	}
-	return false
+// command returns one of Slurm's commands.
+func command(ctx context.Context, name string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, name, args...)
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		return slices.ContainsFunc(withheld, func(start string) bool { return strings.HasPrefix(variable, start) })
+	})
+	return cmd
 }
 
 // output runs a command and returns what it prints. A failure's error is the command's own complaint.

@@ -19,9 +19,12 @@ import (
 // batchScript gets the coordinator's command as its arguments, so no path is ever read as shell text.
 const batchScript = "#!/bin/sh\nexec \"$@\"\n"
 
+// inAllocation reports whether jobs run as steps of an allocation that the caller is in.
+func (c client) inAllocation() bool { return os.Getenv("SLURM_JOB_ID") != "" && len(c.clusters) == 0 }
+
 // Check has sbatch judge the job's options, unless the job would run in the caller's allocation.
-func (client) Check(ctx context.Context, planned *plan.Job) error {
-	if os.Getenv("SLURM_JOB_ID") != "" {
+func (c client) Check(ctx context.Context, planned *plan.Job) error {
+	if c.inAllocation() {
 		return nil
 	}
 	_, err := output(command(ctx, "sbatch", append(slices.Clip(planned.Cluster.Slurm.Options), "--test-only", "--wrap=true")...))
@@ -30,19 +33,18 @@ func (client) Check(ctx context.Context, planned *plan.Job) error {
 
 // Submit starts the coordinator as a batch job, or as a step of the allocation that the caller is in.
 func (c client) Submit(ctx context.Context, launch cluster.Launch) error {
-	folder := launch.JobFile.Dir()
 	coordinator := append([]string{launch.Binary.Path}, cluster.CoordinatorArgs(launch.JobFile.Path)...)
-	if os.Getenv("SLURM_JOB_ID") != "" {
-		return c.startStep(ctx, launch.Job.ID, folder, coordinator)
+	if c.inAllocation() {
+		return c.startStep(ctx, launch.Job.ID, launch.Log, coordinator)
 	}
-	script := folder.Join("batch.sh")
+	script := launch.JobFile.Dir().Join("batch.sh")
 	if err := fsys.WriteFile(ctx, launch.Files, script, []byte(batchScript)); err != nil {
 		return err
 	}
 	// These come last, as the engine relies on them. With --no-kill the job outlives a node.
-	log := literalPattern(folder.Join(cluster.LogName).Path)
+	log := literalPattern(launch.Log.Path)
 	args := append(slices.Clip(launch.Job.Cluster.Slurm.Options), "--parsable", "--no-kill", "--no-requeue", "--comment="+tagPrefix+launch.Job.ID,
-		"--chdir="+folder.Path, "--output="+log, "--error="+log, script.Path)
+		"--chdir="+launch.Log.Dir().Path, "--output="+log, "--error="+log, script.Path)
 	_, err := output(command(ctx, "sbatch", append(args, coordinator...)...))
 	return err
 }
@@ -56,15 +58,15 @@ func literalPattern(name string) string {
 }
 
 // startStep runs the coordinator in a session of its own, so that it outlives the client, and waits until Slurm lists it.
-func (c client) startStep(ctx context.Context, jobID string, folder fsys.Path, coordinator []string) error {
-	logName := folder.Join(cluster.LogName).Path
+func (c client) startStep(ctx context.Context, jobID string, logFile fsys.Path, coordinator []string) error {
+	logName := logFile.Path
 	log, err := os.OpenFile(logName, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}
 	defer log.Close()
 	srun := command(context.WithoutCancel(ctx), "srun", append(stepOptions(tagPrefix+jobID, 1), coordinator...)...)
-	srun.Dir, srun.Stdout, srun.Stderr = folder.Path, log, log
+	srun.Dir, srun.Stdout, srun.Stderr = logFile.Dir().Path, log, log
 	srun.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := srun.Start(); err != nil {
 		return err

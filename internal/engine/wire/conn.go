@@ -58,15 +58,14 @@ func (k Key) tlsConfig() (*tls.Config, error) {
 // Conn carries messages. Send and Close are safe for concurrent use; one goroutine may Receive.
 type Conn struct {
 	conn    *tls.Conn
-	silence time.Duration
 	decoder *gob.Decoder
 
 	sending sync.Mutex
 	encoder *gob.Encoder
 }
 
-func newConn(conn *tls.Conn, silence time.Duration) *Conn {
-	return &Conn{conn: conn, silence: silence, decoder: gob.NewDecoder(conn), encoder: gob.NewEncoder(conn)}
+func newConn(conn *tls.Conn) *Conn {
+	return &Conn{conn: conn, decoder: gob.NewDecoder(conn), encoder: gob.NewEncoder(conn)}
 }
 
 // Dial connects to a coordinator and introduces the caller.
@@ -75,13 +74,17 @@ func Dial(ctx context.Context, address string, key Key, hello Hello) (*Conn, err
 	if err != nil {
 		return nil, err
 	}
-	dialer := tls.Dialer{NetDialer: &net.Dialer{Timeout: dialLimit}, Config: config}
-	conn, err := dialer.DialContext(ctx, "tcp", address)
+	ctx, cancel := context.WithTimeout(ctx, dialLimit)
+	defer cancel()
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
 	if err != nil {
 		return nil, err
 	}
-	c := newConn(conn.(*tls.Conn), key.Silence)
-	if err := c.Send(hello); err != nil {
+	c := newConn(tls.Client(watchedConn{conn, key.Silence}, config))
+	if err = c.conn.HandshakeContext(ctx); err == nil {
+		err = c.Send(hello)
+	}
+	if err != nil {
 		c.Close()
 		return nil, err
 	}
@@ -92,70 +95,13 @@ func Dial(ctx context.Context, address string, key Key, hello Hello) (*Conn, err
 func (c *Conn) Send(message any) error {
 	c.sending.Lock()
 	defer c.sending.Unlock()
-	c.conn.SetWriteDeadline(time.Now().Add(c.silence))
 	return c.encoder.Encode(message)
 }
 
 // Receive reads the next message into a zero value.
 func (c *Conn) Receive(message any) error {
-	c.conn.SetReadDeadline(time.Now().Add(c.silence))
 	return c.decoder.Decode(message)
 }
 
 // Close drops the connection without waiting for the peer.
 func (c *Conn) Close() { c.conn.NetConn().Close() }
-
-// Server is the coordinator's end.
-type Server struct {
-	listener net.Listener
-	host     string
-	silence  time.Duration
-}
-
-// Listen opens a free port on one host's address.
-func Listen(host string, key Key) (*Server, error) {
-	config, err := key.tlsConfig()
-	if err != nil {
-		return nil, err
-	}
-	listener, err := tls.Listen("tcp", net.JoinHostPort(host, "0"), config)
-	if err != nil {
-		return nil, err
-	}
-	return &Server{listener: listener, host: host, silence: key.Silence}, nil
-}
-
-// Address returns what to Dial. It keeps the host's name, which other machines may resolve differently.
-func (s *Server) Address() string {
-	_, port, _ := net.SplitHostPort(s.listener.Addr().String())
-	return net.JoinHostPort(s.host, port)
-}
-
-// Serve calls handle, in a goroutine of its own, for each peer that has the key.
-// When ctx ends it closes the port and the connections, and waits for the handlers.
-func (s *Server) Serve(ctx context.Context, handle func(*Conn, Hello)) {
-	var handlers sync.WaitGroup
-	defer handlers.Wait()
-	defer context.AfterFunc(ctx, s.Close)()
-	for {
-		conn, err := s.listener.Accept()
-		if errors.Is(err, net.ErrClosed) {
-			return
-		}
-		if err != nil { // such as a shortage of descriptors, which passes
-			time.Sleep(Heartbeat)
-			continue
-		}
-		handlers.Go(func() {
-			c := newConn(conn.(*tls.Conn), s.silence)
-			defer c.Close()
-			defer context.AfterFunc(ctx, c.Close)()
-			if hello := (Hello{}); c.Receive(&hello) == nil {
-				handle(c, hello)
-			}
-		})
-	}
-}
-
-// Close closes the port.
-func (s *Server) Close() { s.listener.Close() }

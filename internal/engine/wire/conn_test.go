@@ -8,11 +8,13 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/gostream/gostream/internal/plan"
 )
 
 // serveEcho answers each Hello with the same, and then stays silent.
 func serveEcho(t *testing.T, key Key) string {
-	server, err := Listen("127.0.0.1", key)
+	server, err := Listen("127.0.0.1", plan.Listener{}, key)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -28,7 +30,7 @@ func serveEcho(t *testing.T, key Key) string {
 }
 
 func TestPeerWithTheKeyIsServedAndSilenceEndsIt(t *testing.T) {
-	key := NewKey(time.Minute)
+	key := NewKey(4 * Heartbeat)
 	sent := Hello{Worker: "not UTF-8: \xff"}
 	conn, err := Dial(t.Context(), serveEcho(t, key), key, sent)
 	if err != nil {
@@ -39,7 +41,6 @@ func TestPeerWithTheKeyIsServedAndSilenceEndsIt(t *testing.T) {
 	if err := conn.Receive(&got); err != nil || got != sent {
 		t.Errorf("got %+v, %v", got, err)
 	}
-	conn.silence = time.Millisecond
 	if err := conn.Receive(&got); !errors.Is(err, os.ErrDeadlineExceeded) {
 		t.Errorf("silence gave %v", err)
 	}
@@ -61,7 +62,7 @@ func TestAnotherJobsKeyIsRefusedByBothEnds(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	conn := newConn(raw, time.Minute)
+	conn := newConn(raw)
 	defer conn.Close()
 	if conn.Send(Hello{}); conn.Receive(&Hello{}) == nil {
 		t.Error("the coordinator answered a client of another job")

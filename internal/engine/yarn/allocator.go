@@ -3,7 +3,6 @@ package yarn
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -250,9 +249,8 @@ func (a *allocator) accept(ctx context.Context, granted hadooprpc.Fields) {
 		if err == nil {
 			return
 		}
-		_, nodeGone := errors.AsType[*hadooprpc.UnreachableError](err)
 		select {
-		case a.failedStarts <- cluster.WorkerEvent{Kind: cluster.WorkerEnded, Worker: worker, Reason: "NodeManager: " + err.Error(), Blameless: nodeGone}:
+		case a.failedStarts <- cluster.WorkerEvent{Kind: cluster.WorkerEnded, Worker: worker, Reason: "NodeManager: " + err.Error()}:
 		case <-ctx.Done():
 		}
 	})

@@ -37,6 +37,9 @@ func (Engine) Connect(site plan.Site) cluster.Client {
 	})}
 }
 
+// Name is empty, because clients may spell one ResourceManager's address in many ways.
+func (*client) Name(context.Context) string { return "" }
+
 // Check has nothing to add to the plan's checks: the ResourceManager tells its limits only with a new application's id.
 func (*client) Check(context.Context, *plan.Job) error { return nil }
 

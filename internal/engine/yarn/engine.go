@@ -19,11 +19,14 @@ const (
 // Engine is the cluster.Engine for YARN.
 type Engine struct{}
 
+// Host returns the NodeManager's name for its machine.
+func (Engine) Host(context.Context) (string, error) { return os.Getenv("NM_HOST"), nil }
+
 // Node describes the NodeManager that started this process.
-func (Engine) Node(context.Context) (cluster.Node, error) {
+func (Engine) Node() (cluster.Node, error) {
 	application, _, err := parseContainerName(os.Getenv("CONTAINER_ID"))
 	return cluster.Node{
-		Host: os.Getenv("NM_HOST"), ClusterID: application,
+		ClusterID: application,
 		LocalDirs: strings.Split(os.Getenv("LOCAL_DIRS"), ","), CleansLocalDirs: true,
 	}, err
 }

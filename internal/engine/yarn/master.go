@@ -46,7 +46,7 @@ func (e Engine) Join(ctx context.Context, launch cluster.Launch) (cluster.Alloca
 			managers.Schedulers = own
 		}
 	}
-	here, err := e.Node(ctx)
+	host, err := e.Host(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +66,7 @@ func (e Engine) Join(ctx context.Context, launch cluster.Launch) (cluster.Alloca
 		scheduler: hadooprpc.NewClient(hadooprpc.Config{
 			Addresses: managers.Schedulers, Protocol: masterProtocol, Token: token, FirstPatience: managers.FirstPatience, Patience: managers.Patience,
 		}),
-		host:    here.Host,
+		host:    host,
 		attempt: attempt,
 		events:  make(chan cluster.WorkerEvent),
 		wishes:  mailbox.New[wish](),
