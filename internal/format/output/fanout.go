@@ -88,14 +88,15 @@ func (f *fanOut) spill() (err error) {
 func (f *fanOut) Close() error {
 	defer f.Abort()
 	var out compressor
+	defer out.abort()
 	buffer := make([]byte, min(bufferSize, f.spoolSize))
 	for _, t := range f.targets {
 		file := partFile{name: t.name, create: f.create}
 		if err := file.open(); err != nil {
 			return err
 		}
-		out.start(f.config.Codec, file.out)
-		err := f.copyLines(out.Writer, t, buffer)
+		out.start(&f.config, file.out)
+		err := f.copyLines(&out, t, buffer)
 		if err == nil {
 			err = out.finish()
 		}

@@ -2,6 +2,7 @@
 package output
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 
@@ -25,6 +26,7 @@ const (
 // Config describes a job's output files.
 type Config struct {
 	Format    Format
+	Name      string // if set, replaces part-NNNNN
 	Separator string // between key and value in text
 	BareKeys  bool   // no separator before an empty value
 	Lazy      bool   // no file without a record
@@ -41,6 +43,8 @@ type Config struct {
 	// SpoolDir is where ByKey and BySuffix keep records until Close. The task
 	// runner sets it.
 	SpoolDir string
+	// Reserve, if set, is asked for the memory to compress one more block at a time. The task runner sets it.
+	Reserve func(bytes int64) bool `json:"-"`
 }
 
 // Writer writes one task's records. It ends with Close or with Abort.
@@ -54,7 +58,7 @@ type Writer interface {
 
 // LineWriter is also met by the Writer of the Text format.
 type LineWriter interface {
-	// WriteLines passes on finished lines.
+	// WriteLines passes on finished lines. A long one may come in several calls.
 	WriteLines(block []byte) error
 }
 
@@ -63,7 +67,7 @@ type createFunc = func(name string) (io.WriteCloser, error)
 // New returns the Writer of task number part. It makes its files with create,
 // and has at most one of them open.
 func New(c Config, part int, create func(name string) (io.WriteCloser, error)) (Writer, error) {
-	name := fmt.Sprintf("part-%05d", part)
+	name := cmp.Or(c.Name, fmt.Sprintf("part-%05d", part))
 	switch c.Format {
 	case Null:
 		return nullWriter{}, nil

@@ -1,10 +1,6 @@
 package output
 
 import (
-	"bufio"
-	"io"
-
-	"github.com/gostream/gostream/internal/format/codec"
 	"github.com/gostream/gostream/internal/format/writable"
 )
 
@@ -28,34 +24,6 @@ func (c *Config) appendLine(dst []byte, key, value writable.Value) []byte {
 	return append(dst, '\n')
 }
 
-// compressor writes compressed files, one after another, with one set of buffers.
-type compressor struct {
-	codec.Writer
-	packed *bufio.Writer // some encoders write a few hundred bytes at a time
-}
-
-func (z *compressor) start(c codec.Codec, file io.Writer) {
-	if c != codec.None {
-		if z.packed == nil {
-			z.packed = bufio.NewWriterSize(file, bufferSize)
-		}
-		z.packed.Reset(file)
-		file = z.packed
-	}
-	if z.Writer == nil {
-		z.Writer = c.NewWriter(file)
-	} else {
-		z.Reset(file)
-	}
-}
-
-func (z *compressor) finish() error {
-	if err := z.Close(); err != nil || z.packed == nil {
-		return err
-	}
-	return z.packed.Flush()
-}
-
 type textWriter struct {
 	config  Config
 	file    partFile
@@ -66,7 +34,7 @@ type textWriter struct {
 func (w *textWriter) open() error {
 	err := w.file.open()
 	if err == nil {
-		w.out.start(w.config.Codec, w.file.out)
+		w.out.start(&w.config, w.file.out)
 	}
 	return err
 }
@@ -117,4 +85,7 @@ func (w *textWriter) Close() error {
 	return w.file.close(err)
 }
 
-func (w *textWriter) Abort() { w.file.abort() }
+func (w *textWriter) Abort() {
+	w.out.abort()
+	w.file.abort()
+}
