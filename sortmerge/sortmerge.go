@@ -25,7 +25,7 @@ type Options struct {
 	MemoryBytes int64
 	// TempDirs are the folders that take spills in turn. The default is [os.TempDir].
 	TempDirs []string
-	// Workers is the number of goroutines that sort and merge. The default is [runtime.GOMAXPROCS].
+	// Workers is the number of cores that sort and merge. The default is [runtime.GOMAXPROCS].
 	Workers int
 	// FanIn is the most spilled runs that are merged at once, at least 2.
 	// The default is as many as the budget allows.
@@ -142,7 +142,11 @@ func (s *Sorter) Sort(ctx context.Context, visit func(key, value []byte) error) 
 	var segments []extsort.Segment
 	for _, f := range s.flushes {
 		if f.run != nil {
-			segments = append(segments, f.run.Segments...)
+			segment, _, err := f.run.Segment(0)
+			if err != nil {
+				return err
+			}
+			segments = append(segments, segment)
 		}
 	}
 	options := extsort.MergeOptions{Form: extsort.Framed, Workers: s.options.Workers, FanIn: max(s.options.FanIn, 0)}

@@ -2,14 +2,21 @@ package extsort
 
 import "sort"
 
-// A segment is a series of blocks:
+// A segment is a series of blocks, and a block is the unit in which a merge reads, checks and divides its work:
 //
-//	block = records, uint32 offset of every 16th record, uint32 offset of the last, uint32 number of offsets
+//	block = records, marks, uint32 number of marks
+//	marks = uint32 offset of every 16th record, uint32 offset of the last
 //
-// In memory each block follows its uint32 length. On disk it lies in a frame.
+// The marks allow a binary search. In memory each block follows its uint32 length. On disk it lies in a frame.
 const (
-	blockBytes   = 32 << 10 // a block ends with the record that reaches this size
-	markInterval = 16
+	blockBytes       = 32 << 10 // a block ends with the record that reaches this size
+	markInterval     = 16
+	blockLengthBytes = 4
+	// longRecordBytes is the size from which a record is spilled as a block of its own, and not compressed.
+	// So no copy of it is made on the way to the disk, and only one on the way back.
+	longRecordBytes = 256 << 10
+	// loneRecordEnd ends a block of one record: it is the first and the last, which makes two marks.
+	loneRecordEnd = "\x00\x00\x00\x00" + "\x00\x00\x00\x00" + "\x02\x00\x00\x00"
 )
 
 // blockWriter cuts sorted records into blocks, which it appends to buf.
@@ -21,11 +28,19 @@ type blockWriter struct {
 	marks   []uint32
 	// endBlock is given each finished block, and may then move buf and start.
 	endBlock func(block []byte) error
+	// addLong, if set, makes a block of one record of longRecordBytes or more.
+	addLong func(record []byte) error
 	// endSegment is called after the last block of a partition.
 	endSegment func(part int)
 }
 
 func (w *blockWriter) add(record []byte) error {
+	if len(record) >= longRecordBytes && w.addLong != nil {
+		if err := w.flush(); err != nil {
+			return err
+		}
+		return w.addLong(record)
+	}
 	w.last = len(w.buf)
 	if w.records%markInterval == 0 {
 		w.marks = append(w.marks, uint32(w.last-w.start))

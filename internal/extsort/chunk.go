@@ -6,7 +6,7 @@ import (
 	"github.com/valyala/bytebufferpool"
 )
 
-// Form is how sorted records are laid out in a chunk. No record spans two chunks.
+// Form is how sorted records are laid out in a chunk. No record spans two chunks, but for a long one in the form Values.
 type Form uint8
 
 const (
@@ -30,50 +30,44 @@ func WholeValue(key, stored []byte) []byte { return slices.Concat(key[:stored[0]
 
 const (
 	chunkBytes = 256 << 10
-	// minLentBytes is the size from which a chunk of its own costs a record less than a copy.
-	minLentBytes = 64 << 10
+	// minInPlaceBytes is the size from which a record is not copied, but is a chunk of its own where it lies.
+	minInPlaceBytes = 64 << 10
+	chunkCapacity   = chunkBytes + minInPlaceBytes
 )
 
-var chunkPool bytebufferpool.Pool
-
-// newChunk returns an empty chunk with room for the record that passes chunkBytes, unless that is large.
-func newChunk() *bytebufferpool.ByteBuffer { return sized(&chunkPool, chunkBytes+chunkBytes/4) }
-
-func sized(pool *bytebufferpool.Pool, capacity int) *bytebufferpool.ByteBuffer {
-	b := pool.Get()
-	if cap(b.B) < capacity {
-		b.B = make([]byte, 0, capacity)
-	}
-	return b
-}
+func newChunk() *bytebufferpool.ByteBuffer { return pooledBuffer(chunkCapacity) }
 
 // chunker gathers records into chunks.
 type chunker struct {
-	form  Form
-	chunk *bytebufferpool.ByteBuffer
-	send  func() error             // disposes of the full chunk's content, and may replace the chunk
-	lend  func(chunk []byte) error // if set, takes a Joined chunk that lies in a run
-	whole []byte                   // a value that is repeated
+	form        Form
+	chunk       *bytebufferpool.ByteBuffer
+	send        func() error              // disposes of the full chunk's content, and may replace the chunk
+	sendInPlace func(record []byte) error // takes a chunk that lies in a block or an arena
+	whole       []byte                    // a value that is repeated
 }
 
 // add appends the record at the start of b, whose parsed header it is given.
 func (c *chunker) add(b []byte, header, keyLen, size, count uint32) error {
+	var start []byte // what comes before b
 	switch c.form {
 	case Joined:
 		b = b[header : header+size]
 	case Values:
 		key, value := b[header:header+keyLen], b[header+keyLen:header+size]
-		start, rest := key[:value[0]], value[1:]
-		if count > 1 {
-			c.whole = append(append(c.whole[:0], start...), rest...)
-			return c.repeat(c.whole, int(count))
-		}
-		c.chunk.B, b = append(c.chunk.B, start...), rest
+		start, b = key[:value[0]], value[1:]
 	default:
 		b, count = b[:header+size], 1
 	}
-	if count > 1 {
+	switch {
+	case len(start)+len(b) >= minInPlaceBytes:
+		return c.addInPlace(start, b, int(count))
+	case count > 1 && len(start) > 0:
+		c.whole = append(append(c.whole[:0], start...), b...)
+		return c.repeat(c.whole, int(count))
+	case count > 1:
 		return c.repeat(b, int(count))
+	case len(start) > 0:
+		c.chunk.B = append(c.chunk.B, start...)
 	}
 	c.chunk.B = append(c.chunk.B, b...)
 	if len(c.chunk.B) >= chunkBytes {
@@ -82,12 +76,18 @@ func (c *chunker) add(b []byte, header, keyLen, size, count uint32) error {
 	return nil
 }
 
-// addInPlace makes a chunk of one Joined record where it lies.
-func (c *chunker) addInPlace(record []byte) error {
-	if err := c.flush(); err != nil {
-		return err
+// addInPlace sends a long record count times, with no copy of its rest.
+func (c *chunker) addInPlace(start, rest []byte, count int) error {
+	for range count {
+		c.chunk.B = append(c.chunk.B, start...)
+		if err := c.flush(); err != nil {
+			return err
+		}
+		if err := c.sendInPlace(rest); err != nil {
+			return err
+		}
 	}
-	return c.lend(record)
+	return nil
 }
 
 // repeat appends count copies of b, doubling what it has copied so far.
@@ -118,10 +118,4 @@ func (c *chunker) flush() error {
 	err := c.send()
 	c.chunk.Reset()
 	return err
-}
-
-// recycle returns b at its full length, because the pool learns from lengths which capacities to keep.
-func recycle(pool *bytebufferpool.Pool, b *bytebufferpool.ByteBuffer) {
-	b.B = b.B[:cap(b.B)]
-	pool.Put(b)
 }

@@ -1,72 +1,43 @@
 package extsort
 
-import (
-	"slices"
-	"time"
-)
-
-// consumer frees what a merge has passed, so that the job's output takes the place of its sorted runs
-// in memory, and on a disk that is short of room.
+// consumer frees the spills that a merge has passed, if their disk is short of room, so that the job's
+// output can take their place. On a disk with room that gains nothing, and can hold the merge up.
 type consumer struct {
-	unfreed []Segment
-	holes   chan hole
+	freedTo   []int64 // for each segment, the offset in its file up to which it has been freed
+	untilLook int     // bytes to pass before the disks are looked at again
 }
 
-// hole is whole huge pages of a spill file.
-type hole struct {
-	file       SpillFile
-	start, end int64
-}
+// holeBytes is the unit in which spills are freed.
+const holeBytes = 2 << 20
 
-func newConsumer(segments []Segment) *consumer {
-	return &consumer{unfreed: slices.Clone(segments), holes: make(chan hole, len(segments))}
-}
-
-// free drops what lies before each segment's last block in a batch that has been emitted.
-func (c *consumer) free(b *batch) {
-	for i := range c.unfreed {
-		s, blocks := &c.unfreed[i], b.blocks[i]
-		if len(blocks) == 0 {
-			continue
-		}
-		left := blocks[len(blocks)-1].left
-		if s.placed != nil {
-			s.freeListed(left)
-			continue
-		}
-		if s.mapped {
-			s.memory = s.memory[freeHugePages(s.memory[:len(s.memory)-int(left)]):]
-			continue
-		}
-		h := hole{s.file, (s.offset + hugePage - 1) / hugePage * hugePage, (s.offset + s.length - left) / hugePage * hugePage}
-		if s.file == nil || h.end <= h.start {
-			continue
-		}
-		select {
-		case c.holes <- h:
-			s.offset, s.length = h.end, s.offset+s.length-h.end
-		default: // It joins the segment's next hole.
+// free drops what lies before each segment's last block in a batch that has been passed on.
+func (c *consumer) free(segments []Segment, b *batch) {
+	if c.untilLook -= b.covered; c.untilLook > 0 {
+		return
+	}
+	c.untilLook = holeBytes
+	if c.freedTo == nil {
+		c.freedTo = make([]int64, len(segments))
+		for i, s := range segments {
+			c.freedTo[i] = (s.run.offset + s.offset + holeBytes - 1) / holeBytes * holeBytes
 		}
 	}
-}
-
-// punch retires the holes until the merge ends. That may wait for the disk, so it has a goroutine of its own.
-// After a slow one it rests, because some file systems keep readers out meanwhile.
-func (c *consumer) punch(ended <-chan struct{}) {
-	for {
-		select {
-		case <-ended:
-			return
-		case h := <-c.holes:
-			began := time.Now()
-			retireRange(h.file, h.start, h.end-h.start)
-			if time.Since(began) > 10*time.Millisecond {
-				select {
-				case <-ended:
-					return
-				case <-time.After(10 * time.Millisecond):
-				}
-			}
+	isShort := map[SpillFile]bool{}
+	for i, blocks := range b.blocks {
+		run := segments[i].run
+		if len(blocks) == 0 || run.file == nil {
+			continue
+		}
+		start, end := c.freedTo[i], (run.offset+blocks[len(blocks)-1].offset)/holeBytes*holeBytes
+		if end <= start {
+			continue
+		}
+		if _, known := isShort[run.file]; !known {
+			isShort[run.file] = run.store.shortOfRoom(run.file)
+		}
+		if isShort[run.file] {
+			discardRange(run.file, start, end-start)
+			c.freedTo[i] = end
 		}
 	}
 }

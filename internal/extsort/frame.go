@@ -1,6 +1,7 @@
 package extsort
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,7 +19,7 @@ import (
 //	         uint32 CRC-32C of the body, uint32 CRC-32C of the 16 bytes before
 //	body   = the last key if it is short, the block
 //
-// The key lets a merge plan its work before anything is decompressed.
+// The key lets a merge plan its work before the block is read.
 const (
 	frameVersion = 1
 	frameHeader  = 20
@@ -29,7 +30,7 @@ const (
 	flagPlain = 2 // the block is not compressed
 
 	// Compression that does not halve a block costs more time than a disk would take for the difference.
-	// A sparing writer follows such a block with this many times its size in plain ones, and then tries again.
+	// Unless it must pack all, a writer follows such a block with this many times its size in plain ones, and then tries again.
 	plainStretch = 63
 )
 
@@ -60,7 +61,11 @@ func (s2Compression) Unpack(block, packed []byte) error {
 	return err
 }
 
-func checksum(b []byte) uint32 { return crc32.Checksum(b, crc32.MakeTable(crc32.Castagnoli)) }
+func checksum(b []byte) uint32 { return extendChecksum(0, b) }
+
+func extendChecksum(sum uint32, b []byte) uint32 {
+	return crc32.Update(sum, crc32.MakeTable(crc32.Castagnoli), b)
+}
 
 type frameInfo struct {
 	hasKey, plain               bool
@@ -79,14 +84,30 @@ func parseFrame(header []byte, left int64) (frameInfo, error) {
 		return frameInfo{}, fmt.Errorf("sorted data of version %d, where this gostream reads version %d", header[0], frameVersion)
 	}
 	f := frameInfo{header[1]&flagKey != 0, header[1]&flagPlain != 0, int(le.Uint16(header[2:])), int(le.Uint32(header[4:])), int(le.Uint32(header[8:])), le.Uint32(header[12:])}
-	if int64(f.bodyLen()) > left || f.blockLen > MaxRecord+2*blockBytes || f.plain && f.packedLen != f.blockLen {
+	if int64(f.bodyLen()) > left || f.keyLen > maxFrameKey || f.blockLen > MaxRecord+2*blockBytes || f.plain && f.packedLen != f.blockLen {
 		return frameInfo{}, fmt.Errorf("%w: a block is cut short", ErrDamaged)
 	}
 	return f, nil
 }
 
-func (f frameInfo) check(body []byte) error {
-	if checksum(body) != f.bodySum {
+// appendHeader is the reverse of parseFrame.
+func (f frameInfo) appendHeader(b []byte) []byte {
+	var flags byte
+	if f.hasKey {
+		flags |= flagKey
+	}
+	if f.plain {
+		flags |= flagPlain
+	}
+	start := len(b)
+	b = le.AppendUint16(append(b, frameVersion, flags), uint16(f.keyLen))
+	b = le.AppendUint32(le.AppendUint32(le.AppendUint32(b, uint32(f.blockLen)), uint32(f.packedLen)), f.bodySum)
+	return le.AppendUint32(b, checksum(b[start:]))
+}
+
+// check is given the checksum of the body as it was read.
+func (f frameInfo) check(bodySum uint32) error {
+	if bodySum != f.bodySum {
 		return fmt.Errorf("%w: a block has a wrong checksum", ErrDamaged)
 	}
 	return nil
@@ -95,81 +116,95 @@ func (f frameInfo) check(body []byte) error {
 // frameWriter writes blocks as frames and notes the segments that they form.
 type frameWriter struct {
 	blocks      blockWriter
+	table       tableWriter
 	compression Compression
-	sparing     bool
+	packAll     bool
 	plainLeft   int // bytes that are still to be written plain
 	out         io.Writer
 	origin      int64 // where out stood at first
 	pending     []byte
 	written     int64 // with what is pending
-	rawBytes    int64
-	open        Segment
-	segments    []Segment
 	// onFrame, if set, is told each block's last key and where its frame ends.
 	onFrame func(lastKey []byte, end int64)
 }
 
-func newFrameWriter(out io.Writer, compression Compression) *frameWriter {
-	w := &frameWriter{compression: compression, out: out}
-	w.blocks.endBlock = w.writeBlock
-	w.blocks.endSegment = w.endSegment
+func newFrameWriter(out io.Writer, compression Compression, packAll bool) *frameWriter {
+	w := &frameWriter{compression: compression, packAll: packAll, out: out}
+	w.blocks.endBlock, w.blocks.addLong, w.blocks.endSegment = w.writeBlock, w.writeLongRecord, w.table.endSegment
 	return w
 }
 
-func (w *frameWriter) writeBlock(block []byte) error {
-	start, key := len(w.pending), lastKey(block)
-	header := [frameHeader]byte{frameVersion}
-	w.pending = append(w.pending, header[:]...)
-	if len(key) <= maxFrameKey {
-		header[1] = flagKey
-		le.PutUint16(header[2:], uint16(len(key)))
-		w.pending = append(w.pending, key...)
+// newFrame returns the start of the description of a block's frame, and the key that goes into its body.
+func newFrame(lastKey []byte, blockLen int) (frameInfo, []byte) {
+	if len(lastKey) > maxFrameKey {
+		return frameInfo{blockLen: blockLen}, nil
 	}
-	packedStart := len(w.pending)
-	if w.plainLeft > 0 {
-		header[1] |= flagPlain
+	return frameInfo{hasKey: true, keyLen: len(lastKey), blockLen: blockLen}, lastKey
+}
+
+func (w *frameWriter) writeBlock(block []byte) error {
+	start := len(w.pending)
+	frame, key := newFrame(lastKey(block), len(block))
+	w.pending = append(append(w.pending, make([]byte, frameHeader)...), key...)
+	if frame.plain = w.plainLeft > 0; frame.plain {
 		w.pending, w.plainLeft = append(w.pending, block...), w.plainLeft-len(block)
 	} else if err := w.pack(block); err != nil {
 		return err
 	}
-	frame := w.pending[start:]
-	copy(frame, header[:4])
-	le.PutUint32(frame[4:], uint32(len(block)))
-	le.PutUint32(frame[8:], uint32(len(w.pending)-packedStart))
-	le.PutUint32(frame[12:], checksum(frame[frameHeader:]))
-	le.PutUint32(frame[16:], checksum(frame[:16]))
-	if w.onFrame != nil {
-		w.onFrame(key, w.written+int64(len(frame)))
-	}
+	body := w.pending[start+frameHeader:]
+	frame.packedLen, frame.bodySum = len(body)-len(key), checksum(body)
+	frame.appendHeader(w.pending[:start]) // into the room that was left for it
+	w.written += int64(frameHeader + len(body))
+	w.noteFrame(frame, lastKey(block))
 	w.blocks.buf = w.blocks.buf[:0]
-	return w.added(len(frame), len(block))
+	return w.writeRoundPart()
 }
 
 func (w *frameWriter) pack(block []byte) (err error) {
 	start := len(w.pending)
 	w.pending, err = w.compression.Pack(w.pending, block)
-	if w.sparing && len(w.pending)-start > len(block)/2 {
+	if !w.packAll && len(w.pending)-start > len(block)/2 {
 		w.plainLeft = plainStretch * len(block)
 	}
 	return err
 }
 
-// added accounts for the frame at the end of pending.
-func (w *frameWriter) added(frameLen, blockLen int) error {
-	w.written += int64(frameLen)
-	w.rawBytes += int64(blockLen)
-	w.open.blockBytes += int64(blockLen)
-	w.open.maxBlock = max(w.open.maxBlock, blockLen)
-	// A write that starts and ends at round offsets gets its cache from the kernel in few, large pieces.
-	return w.writePending(len(w.pending) - int((w.origin+w.written)%writeBytes))
+// writeLongRecord writes the frame of a block of one record, straight from where the record lies.
+func (w *frameWriter) writeLongRecord(record []byte) error {
+	frame, key := newFrame(keyAt(record), len(record)+len(loneRecordEnd))
+	frame.plain, frame.packedLen = true, frame.blockLen
+	frame.bodySum = extendChecksum(extendChecksum(checksum(key), record), []byte(loneRecordEnd))
+	w.pending = append(frame.appendHeader(w.pending), key...)
+	if err := w.flush(); err != nil {
+		return err
+	}
+	if _, err := w.out.Write(record); err != nil {
+		return err
+	}
+	w.pending = append(w.pending, loneRecordEnd...)
+	w.written += int64(frameHeader + frame.bodyLen())
+	w.noteFrame(frame, keyAt(record))
+	return nil
 }
 
-// copyFrames checks and writes the frames in the next length bytes of r.
+// noteFrame accounts for the frame that ends at written.
+func (w *frameWriter) noteFrame(frame frameInfo, lastKey []byte) {
+	w.table.addBlock(frame.blockLen, frameHeader+frame.bodyLen())
+	if w.onFrame != nil {
+		w.onFrame(lastKey, w.written)
+	}
+}
+
+// copyFrames checks and writes the frames in the next length bytes of r. It holds no more than a block at a time.
 func (w *frameWriter) copyFrames(ctx context.Context, r io.Reader, length int64) error {
+	// readMore returns bytes that are valid until its next call.
 	readMore := func(n int) ([]byte, error) {
+		if err := cmp.Or(context.Cause(ctx), w.writeRoundPart()); err != nil {
+			return nil, err
+		}
 		start := len(w.pending)
 		w.pending = slices.Grow(w.pending, n)[:start+n]
-		length -= int64(n)
+		w.written, length = w.written+int64(n), length-int64(n)
 		_, err := io.ReadFull(r, w.pending[start:])
 		if err == io.EOF || err == io.ErrUnexpectedEOF {
 			err = fmt.Errorf("%w: it is cut short", ErrDamaged)
@@ -177,9 +212,6 @@ func (w *frameWriter) copyFrames(ctx context.Context, r io.Reader, length int64)
 		return w.pending[start:], err
 	}
 	for length > 0 {
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
 		header, err := readMore(frameHeader)
 		if err != nil {
 			return err
@@ -188,26 +220,26 @@ func (w *frameWriter) copyFrames(ctx context.Context, r io.Reader, length int64)
 		if err != nil {
 			return err
 		}
-		body, err := readMore(frame.bodyLen())
-		if err != nil {
+		var sum uint32
+		for left := frame.bodyLen(); left > 0; {
+			piece, err := readMore(min(left, 2*blockBytes))
+			if err != nil {
+				return err
+			}
+			sum, left = extendChecksum(sum, piece), left-len(piece)
+		}
+		if err := frame.check(sum); err != nil {
 			return err
 		}
-		if err := frame.check(body); err != nil {
-			return err
-		}
-		if err := w.added(frameHeader+len(body), frame.blockLen); err != nil {
-			return err
-		}
+		w.table.addBlock(frame.blockLen, frameHeader+frame.bodyLen())
 	}
 	return nil
 }
 
-func (w *frameWriter) endSegment(part int) {
-	if w.open.length = w.written - w.open.offset; w.open.length > 0 {
-		w.open.Part = part
-		w.segments = append(w.segments, w.open)
-	}
-	w.open = Segment{offset: w.written}
+// writeRoundPart writes what is pending up to the last multiple of writeBytes.
+// A write that starts and ends at round offsets gets its cache from the kernel in few, large pieces.
+func (w *frameWriter) writeRoundPart() error {
+	return w.writePending(len(w.pending) - int((w.origin+w.written)%writeBytes))
 }
 
 func (w *frameWriter) flush() error { return w.writePending(len(w.pending)) }

@@ -37,7 +37,7 @@ func TestSpillsAreCompressedWhereThatHalvesThem(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			records, want := paddedRecords(n, c.noise)
 			s := newTestStore(t, 1<<30)
-			s.keepable.Store(0)
+			s.forRuns.left.Store(0)
 			s.packAll = c.packAll
 			segment := makeRuns(t, s, records)[0][0]
 			if share := 100 * segment.length / segment.blockBytes; share < c.least || share > c.most {
@@ -62,9 +62,9 @@ func TestSpillsAreCompressedWhereThatHalvesThem(t *testing.T) {
 func TestADamagedPlainBlockIsNoticed(t *testing.T) {
 	records, _ := paddedRecords(1000, func(int) int { return 200 })
 	s := newTestStore(t, 1<<30)
-	s.keepable.Store(0)
+	s.forRuns.left.Store(0)
 	segment := makeRuns(t, s, records)[0][0]
-	if _, err := segment.file.WriteAt([]byte("damage"), segment.length/2); err != nil {
+	if _, err := segment.run.file.WriteAt([]byte("damage"), segment.length/2); err != nil {
 		t.Fatal(err)
 	}
 	_, err := s.Merge(t.Context(), []Segment{segment}, MergeOptions{}, func([]byte) error { return nil })
@@ -87,7 +87,7 @@ func (f endsFile) WriteAt(p []byte, offset int64) (int, error) {
 func TestOnlyTheLastWriteOfARunEndsAtAnOddOffset(t *testing.T) {
 	records, _ := paddedRecords(10000, func(int) int { return 200 })
 	s := newTestStore(t, 1<<30)
-	s.keepable.Store(0)
+	s.forRuns.left.Store(0)
 	var ends []int64
 	s.spills.create = func(dir string) (SpillFile, error) {
 		file, err := CreateSpill(dir)

@@ -43,7 +43,7 @@ func (t *groupTally) begin(record []byte) {
 	if t.record == nil {
 		t.continued = t.open()
 	} else if t.bytes > t.threshold {
-		t.threshold = t.stats.weigh(t.open())
+		t.threshold = t.stats.rank(t.open())
 	}
 	t.stats.Records += t.records
 	t.stats.Bytes += t.bytes
@@ -72,8 +72,8 @@ func (t *groupTally) open() Group {
 	return g
 }
 
-// weigh enters a whole group among the heaviest and returns what the next must exceed.
-func (s *MergeStats) weigh(g Group) int64 {
+// rank enters a whole group among the heaviest and returns what the next must exceed.
+func (s *MergeStats) rank(g Group) int64 {
 	if g.Records > 0 {
 		at, _ := slices.BinarySearchFunc(s.Heaviest, g.Bytes-1, func(h Group, bytes int64) int { return cmp.Compare(bytes, h.Bytes) })
 		s.Heaviest = slices.Insert(s.Heaviest, at, g)
@@ -95,9 +95,9 @@ func (s *MergeStats) join(open Group, t *groupTally) Group {
 	if t.stats.Groups == 0 {
 		return open
 	}
-	s.weigh(open)
+	s.rank(open)
 	for _, g := range t.stats.Heaviest {
-		s.weigh(g)
+		s.rank(g)
 	}
 	return t.last
 }

@@ -3,59 +3,73 @@ package extsort
 // minRoundedRun is the size from which a run in memory is rounded up to whole huge pages.
 const minRoundedRun = 4 * hugePage
 
-// keep makes a run in memory of the buffer's sorted records. It returns nil if the budget has no room for it.
-//
-// Short records are copied in order, so that the merge reads memory in streams. Long ones are streams already.
-func (b *Buffer) keep(parts []Sorted) (*Run, error) {
-	if b.holdsLongRecords() && b.recordBytes >= minRoundedRun {
-		return b.keepInPlace(parts)
+// keptCost returns what a run of the given size takes of the budget.
+// One on the Go heap costs more than its size, because the collector lets garbage grow with the heap.
+func keptCost(size int) int64 {
+	if size < minMappedBytes {
+		return int64(size) * 3 / 2
 	}
-	mostlyFolded := b.records > 2*int64(b.entries)
-	return b.store.keepCopy(parts, b.recordBytes, !mostlyFolded)
+	return int64(size)
 }
 
-func (s *Store) keepCopy(parts []Sorted, recordBytes int, hugePages bool) (*Run, error) {
-	const perBlock = 16 // its length, its last mark, the number of marks, and a mark that rounding adds
-	size := recordBytes + (recordBytes/blockBytes+len(parts)+1)*perBlock + slack
-	for _, part := range parts {
-		size += len(part.entries) / markInterval * 4
-	}
-	mapped := size >= hugePage
-	if size >= minRoundedRun {
-		size = wholeHugePages(size)
-	}
-	if !s.reserve(int64(size)) {
+// keep makes a run in memory of the buffer's sorted records. It returns nil if the budget has no room for it.
+// The records are copied in order, so that the merge reads memory in streams.
+func (b *Buffer) keep(parts []Sorted) (*Run, error) {
+	s, size := b.store, b.keptSize(len(parts))
+	if !s.forRuns.take(keptCost(size)) {
 		return nil, nil
 	}
-	s.kept.Add(1)
-	run := &Run{store: s, reserved: int64(size)}
-	var memory []byte
-	if mapped {
-		huge := 0
-		if hugePages {
-			huge = size
-		}
-		var err error
-		if memory, err = mapMemory(size, huge); err != nil {
-			s.keepable.Add(run.reserved)
-			return nil, err
-		}
-		run.mapped = memory
-		s.own(run)
-	} else {
-		memory = make([]byte, size)
+	mostlyRepeats := b.records > 2*int64(b.entries) // so runs are made slowly: see mapMemory
+	run, err := s.allocateRun(size, !mostlyRepeats)
+	if err != nil {
+		s.forRuns.give(keptCost(size))
+		return nil, err
 	}
+	s.keptRuns.Add(1)
 
-	w := &blockWriter{buf: memory[:4], start: 4}
+	var table tableWriter
+	w := &blockWriter{buf: run.memory[:blockLengthBytes], start: blockLengthBytes, endSegment: table.endSegment}
 	w.endBlock = func(block []byte) error {
-		le.PutUint32(memory[w.start-4:], uint32(len(block)))
-		w.start = len(w.buf) + 4
+		le.PutUint32(run.memory[w.start-blockLengthBytes:], uint32(len(block)))
+		table.addBlock(len(block), blockLengthBytes+len(block))
+		w.start = len(w.buf) + blockLengthBytes
 		w.buf = w.buf[:w.start]
 		return nil
 	}
-	w.endSegment = func(part int) {
-		run.Segments = append(run.Segments, Segment{Part: part, memory: memory[run.RawBytes : w.start-4], mapped: mapped})
-		run.RawBytes = int64(w.start - 4)
+	err = writeParts(w, parts)
+	tableBytes := table.finish(run)
+	if checking && int(run.last.end())+len(tableBytes)+slack > size {
+		panic("extsort: a run has outgrown the memory that was counted for it")
 	}
-	return run, writeParts(w, parts)
+	copy(run.memory[run.last.end():], tableBytes)
+	return run, err
+}
+
+// keptSize returns a size that a run in memory of the buffer's records cannot exceed.
+func (b *Buffer) keptSize(parts int) int {
+	const perBlock = 16 // its length, its last mark, the number of marks, and a mark that rounding adds
+	size := b.recordBytes + (b.recordBytes/blockBytes+parts)*perBlock + b.entries/markInterval*4
+	size += parts*segmentEntryBytes + size/seekInterval*seekPointBytes + slack
+	if size >= minRoundedRun {
+		return wholeHugePages(size)
+	}
+	return size
+}
+
+func (s *Store) allocateRun(size int, hugePages bool) (*Run, error) {
+	if size < minMappedBytes {
+		return &Run{store: s, memory: make([]byte, size)}, nil
+	}
+	memory, err := mapMemory(size)
+	if err != nil {
+		return nil, err
+	}
+	if hugePages {
+		askForHugePages(memory)
+	}
+	run := &Run{store: s, memory: memory}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.mapped[run] = struct{}{}
+	return run, nil
 }

@@ -3,13 +3,29 @@ package extsort
 import (
 	"bytes"
 	"math"
-	"slices"
 )
 
-// The merge is a tree of losers over offset-value codes. A key's code says where it first differs
-// from the key that beat it, counted in columns of six bytes, and what it holds in that column.
-// Two codes against the same key order as their keys do, so most matches compare two integers
-// however long a prefix the keys share.
+// A worker merges its batch with a tree of losers. Each segment is a lane, and each inner node holds the
+// lane that lost the match there. When the winner's lane moves on, its new record replays only the matches
+// on the way from that lane to the root.
+//
+// The matches compare offset-value codes instead of keys. A key's code is relative to a base, a key that is
+// not greater. It says at which offset the key first differs from the base, and what value it has there.
+// Of two keys with the same base, the one that differs later is the smaller; at the same offset, the one with
+// the smaller value. With one letter to a column, and the base "apple":
+//
+//	apply    differs at 4, with y    the smallest, as it agrees longest
+//	apricot  differs at 2, with r
+//	apron    differs at 2, with r    a tie: only now are the keys read, from that offset on
+//	banana   differs at 0, with b    the greatest
+//
+// A loser's code is relative to the key that beat it. All the losers on the last winner's way were beaten by
+// that winner, and its lane's next key is coded against it too, so every match has a common base. If the codes
+// differ, the loser's code holds against the new winner as well. After a tie the loser gets a new one: here
+// "apron" differs from "apricot" at 3, with o. So most matches compare two integers, however long a prefix the
+// keys share, and a code of sameKey shows where a group goes on with no comparison at all.
+//
+// The real columns are six bytes wide, and a smaller code means a smaller key:
 //
 //	code = 13 bits: lastColumn+1 less the column, 48 bits: its bytes, 3 bits: how many there are
 const (
@@ -43,7 +59,6 @@ type lane struct {
 	records                     []byte // the rest of the current block, from the current record on
 	header, keyLen, size, count uint32 // of the current record
 	blocks                      []*block
-	mapped                      bool // they lie in a run's own pages
 }
 
 func (l *lane) key() []byte { return l.records[l.header : l.header+l.keyLen] }
@@ -54,25 +69,24 @@ type contender struct {
 }
 
 type loserTree struct {
-	lanes       []lane
-	losers      []contender // node i has the children 2i and 2i+1; lane j is node len(lanes)+j
-	lastLane    int
-	compression Compression
+	lanes    []lane
+	losers   []contender // node i has the children 2i and 2i+1; lane j is node len(lanes)+j
+	lastLane int
 }
 
 // start places each lane at its first record in the batch and returns the first winner.
 func (t *loserTree) start(b *batch) (contender, error) {
-	t.lanes, t.lastLane = t.lanes[:0], -1
+	t.lanes, t.lastLane = make([]lane, 0, len(b.blocks)), -1
 	for segment, blocks := range b.blocks {
 		if len(blocks) == 0 {
 			continue
 		}
-		records, marks, err := blocks[0].open(t.compression)
+		records, marks, err := blocks[0].open()
 		if err != nil {
 			return contender{}, err
 		}
-		l := lane{blocks: blocks[1:], mapped: blocks[0].mapped}
-		l.records = recordsFrom(records, marks, func(key []byte) bool { return b.after == nil || b.after.precedes(key, segment) })
+		l := lane{blocks: blocks[1:]}
+		l.records = recordsFrom(records, marks, func(key []byte) bool { return b.after.precedes(key, segment) })
 		l.header, l.keyLen, l.size, l.count = parseRecord(l.records)
 		if segment == b.lastSegment {
 			t.lastLane = len(t.lanes)
@@ -82,7 +96,7 @@ func (t *loserTree) start(b *batch) (contender, error) {
 	if len(t.lanes) == 0 {
 		return contender{code: exhausted}, nil
 	}
-	t.losers = slices.Grow(t.losers[:0], len(t.lanes))[:len(t.lanes)]
+	t.losers = make([]contender, len(t.lanes))
 	winner := t.build(1)
 	if !b.first && bytes.Equal(t.lanes[winner.lane].key(), b.after.key) {
 		winner.code = sameKey
@@ -161,25 +175,20 @@ func (t *loserTree) merge(b *batch, out *chunker) error {
 	for winner.code != exhausted {
 		l := &t.lanes[winner.lane]
 		key := l.key()
-		if b.until != nil && bytes.Compare(key, b.until) >= 0 {
+		if b.bounded && bytes.Compare(key, b.until) >= 0 {
 			break
 		}
 		if winner.code != sameKey {
 			groups.begin(l.records)
 		}
 		groups.add(l.size, l.count)
-		if l.size >= minLentBytes && l.count == 1 && l.mapped && out.lend != nil {
-			err = out.addInPlace(l.records[l.header : l.header+l.size])
-		} else {
-			err = out.add(l.records, l.header, l.keyLen, l.size, l.count)
-		}
-		if err != nil {
+		if err := out.add(l.records, l.header, l.keyLen, l.size, l.count); err != nil {
 			return err
 		}
 		if next := int(l.header + l.size); next < len(l.records) {
 			l.records = l.records[next:]
 		} else if len(l.blocks) > 0 {
-			if l.records, _, err = l.blocks[0].open(t.compression); err != nil {
+			if l.records, _, err = l.blocks[0].open(); err != nil {
 				return err
 			}
 			l.blocks = l.blocks[1:]

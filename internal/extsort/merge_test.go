@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 )
 
 type testRecord struct {
@@ -52,14 +51,35 @@ func makeRuns(t testing.TB, s *Store, records []testRecord) map[int][]Segment {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, segment := range run.Segments {
-			segments[segment.Part] = append(segments[segment.Part], segment)
+		for _, segment := range segmentsOf(t, run) {
+			segments[segment.Part()] = append(segments[segment.Part()], segment)
 		}
 	}
 	if err := b.Close(); err != nil {
 		t.Fatal(err)
 	}
 	return segments
+}
+
+func segmentsOf(t testing.TB, run *Run) []Segment {
+	segments, err := run.Segments()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return segments
+}
+
+// merged returns the Joined records of the segments.
+func merged(t testing.TB, s *Store, segments []Segment, o MergeOptions) (records []byte) {
+	t.Helper()
+	_, err := s.Merge(t.Context(), segments, o, func(chunk []byte) error {
+		records = append(records, chunk...)
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return records
 }
 
 func skewedRecords(random *rand.Rand, n, parts int) []testRecord {
@@ -136,50 +156,34 @@ func TestMergeGivesThePartitionsKeyRangeAndItsGroups(t *testing.T) {
 	}
 }
 
-func TestConsumingOnePartitionLeavesTheOthersWhole(t *testing.T) {
-	for name, keepable := range map[string]int64{"in memory": 1 << 30, "spilled": 0} {
-		t.Run(name, func(t *testing.T) { consumePartitions(t, keepable) })
-	}
-}
-
-func consumePartitions(t *testing.T, keepable int64) {
+func TestConsumingOnePartitionFreesItOnlyOnAFullDiskAndLeavesTheOthersWhole(t *testing.T) {
 	noise := rand.NewChaCha8([32]byte{2})
-	records, want := make([]testRecord, 90000), map[int][]string{}
+	records, want := make([]testRecord, 30000), map[int][]string{}
 	for i := range records {
-		value := make([]byte, 600)
+		value := make([]byte, 2400)
 		noise.Read(value)
 		r := testRecord{fmt.Sprintf("%016x", noise.Uint64()), string(value), i % 3}
 		records[i], want[r.part] = r, append(want[r.part], r.key+r.value)
 	}
 	s := newTestStore(t, 1<<30)
-	s.keepable.Store(keepable)
-	segments := makeRuns(t, s, records[:45000])
-	for part, later := range makeRuns(t, s, records[45000:]) {
+	s.forRuns.left.Store(0)
+	segments := makeRuns(t, s, records[:15000])
+	for part, later := range makeRuns(t, s, records[15000:]) {
 		segments[part] = append(segments[part], later...)
 	}
-	freed := false
 	for _, part := range []int{1, 0, 2} {
-		var got []byte
-		_, err := s.Merge(t.Context(), segments[part], MergeOptions{Workers: 3, Consume: true}, func(chunk []byte) error {
-			got = append(got, chunk...)
-			time.Sleep(2 * time.Millisecond) // a reducer that the holes keep up with
-			return nil
-		})
-		if slices.Sort(want[part]); err != nil || string(got) != strings.Join(want[part], "") {
-			t.Fatalf("partition %d differs: %v", part, err)
+		isFull := part != 2
+		s.shortOfRoom = func(SpillFile) bool { return isFull }
+		got := merged(t, s, segments[part], MergeOptions{Workers: 3, Consume: true})
+		if slices.Sort(want[part]); string(got) != strings.Join(want[part], "") {
+			t.Fatalf("partition %d differs", part)
 		}
-		var stored []byte
-		for _, segment := range segments[part] {
-			spilled := make([]byte, segment.length)
-			if segment.file != nil {
-				_, err = segment.file.ReadAt(spilled, segment.offset)
-			}
-			stored = slices.Concat(stored, segment.memory, spilled)
+		segment := segments[part][0]
+		stored := make([]byte, segment.length)
+		err := segment.run.readAt(stored, segment.offset)
+		if freed := bytes.Contains(stored, make([]byte, holeBytes)); runtime.GOOS == "linux" && freed != isFull || err != nil {
+			t.Errorf("partition %d: freed is %v: %v", part, freed, err)
 		}
-		freed = freed || err == nil && bytes.Contains(stored, make([]byte, hugePage))
-	}
-	if runtime.GOOS == "linux" && !freed {
-		t.Error("nothing was freed")
 	}
 }
 
@@ -191,16 +195,16 @@ func TestEveryDamagedByteOfASpillIsNoticed(t *testing.T) {
 		return err
 	}
 	expectDamage := func(what string) {
-		if err := merge(); !errors.Is(err, ErrDamaged) || !strings.Contains(err.Error(), segment.file.Name()) {
+		if err := merge(); !errors.Is(err, ErrDamaged) || !strings.Contains(err.Error(), segment.run.file.Name()) {
 			t.Fatalf("%s: %v", what, err)
 		}
 	}
 	flip := func(at int64) {
 		var b [1]byte
-		if _, err := segment.file.ReadAt(b[:], at); err != nil {
+		if _, err := segment.run.file.ReadAt(b[:], at); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := segment.file.WriteAt([]byte{b[0] ^ 4}, at); err != nil {
+		if _, err := segment.run.file.WriteAt([]byte{b[0] ^ 4}, at); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -212,7 +216,7 @@ func TestEveryDamagedByteOfASpillIsNoticed(t *testing.T) {
 	if err := merge(); err != nil {
 		t.Fatal(err)
 	}
-	if err := segment.file.(*os.File).Truncate(segment.length - 1); err != nil {
+	if err := segment.run.file.(*os.File).Truncate(segment.length - 1); err != nil {
 		t.Fatal(err)
 	}
 	expectDamage("a lost last byte")
@@ -239,7 +243,7 @@ func FuzzImport(f *testing.F) {
 			return
 		}
 		defer Release([]*Run{run})
-		stats, err := s.Merge(t.Context(), run.Segments, MergeOptions{}, func([]byte) error { return nil })
+		stats, err := s.Merge(t.Context(), segmentsOf(t, run), MergeOptions{}, func([]byte) error { return nil })
 		if err != nil || len(frames) > 0 && stats.Records == 0 {
 			t.Fatalf("%d records, %v", stats.Records, err)
 		}
@@ -259,7 +263,7 @@ func shapes() map[string][]testRecord {
 
 func fillAndSort(t testing.TB, b *Buffer, data []byte, spans []Span) {
 	n, err := b.Add(data, spans, nil)
-	if err = errors.Join(err, b.Drain(func(Sorted) error { return nil })); err != nil || n != len(spans) {
+	if err = errors.Join(err, b.Drain(func([]Sorted) error { return nil })); err != nil || n != len(spans) {
 		t.Fatal(n, err)
 	}
 }
@@ -278,7 +282,13 @@ func TestAddAndSortDoNotAllocatePerRecord(t *testing.T) {
 	}
 }
 
+func withoutChecks(b *testing.B) {
+	checking = false
+	b.Cleanup(func() { checking = true })
+}
+
 func BenchmarkAddAndSort(b *testing.B) {
+	withoutChecks(b)
 	for name, records := range shapes() {
 		b.Run(name, func(b *testing.B) {
 			buffer := newTestStore(b, 1<<30).NewBuffer(true)
@@ -293,6 +303,7 @@ func BenchmarkAddAndSort(b *testing.B) {
 }
 
 func BenchmarkMerge(b *testing.B) {
+	withoutChecks(b)
 	for name, records := range shapes() {
 		b.Run(name, func(b *testing.B) {
 			s := newTestStore(b, 1<<30)

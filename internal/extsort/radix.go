@@ -5,8 +5,23 @@ import (
 	"slices"
 )
 
-// Entries are sorted by their prefixes with a stable radix sort, most significant digit first.
-// Entries whose prefixes tie then load the next bytes of their keys and are sorted again.
+// A buffer is sorted by its entries, each of which holds the next seven bytes of its key as a number: its prefix.
+// So most of the work reads only the entries, in order, and not the records, which lie all over the arena.
+//
+// byPrefix is a stable radix sort, most significant digit first: it counts the entries for each value of a
+// digit, moves them into one bucket for each value, and sorts each bucket in the same way. A small bucket
+// is sorted by insertion. A digit is the highest bits, up to twelve, in which the prefixes differ at all.
+//
+// byKey then looks for ties, which are neighbours with equal prefixes whose keys go on. It loads the next
+// seven bytes of just those keys and sorts them again. With prefixes of three bytes:
+//
+//	key          prefix   sorted      next prefix   sorted
+//	user/2/b     use      api/9                     api/9
+//	api/9        api      user/2/b    r/2           user/1/a
+//	user/1/a     use      user/1/a    r/1           user/2/b
+//
+// If the next bytes are all equal too, it skips at once all that the tied keys share. What all the keys of a
+// buffer share, such as "https://", is skipped from the start.
 const (
 	prefixBytes    = 7
 	maxDigitBits   = 12

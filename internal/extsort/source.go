@@ -1,142 +1,179 @@
 package extsort
 
 import (
-	"fmt"
-	"io"
+	"bytes"
 	"sync"
 	"sync/atomic"
 
 	"github.com/valyala/bytebufferpool"
 )
 
-var blockPool bytebufferpool.Pool
-
-// block is one block of a segment during a merge. The batches that share it each hold a reference,
-// and the first to need its records decompresses it.
+// block is one block of a segment during a merge. The batches that share it each hold a reference.
+// Of a spilled block the planner reads only the header; the first worker to need its records reads the rest.
 type block struct {
+	run     *Run
+	offset  int64 // in the run
 	size    int
 	lastKey []byte
-	data    []byte // followed by slack
-	mapped  bool   // as its segment is
-	lone    bool   // data is one record, with no marks
-	left    int64  // the stored bytes from its start to its segment's end
+	data    []byte // followed by slack; nil until a spilled block is opened
 
-	file            SpillFile // nil for a block in memory, which needs none of the rest
-	packed          []byte    // nil if it was stored plain
-	frame, unpacked *bytebufferpool.ByteBuffer
-	once            sync.Once
-	err             error
-	references      atomic.Int32
+	frame      frameInfo
+	buffer     *bytebufferpool.ByteBuffer // holds data, if the block is spilled
+	once       sync.Once
+	err        error
+	references atomic.Int32
 }
 
-func blockBuffer(size int) *bytebufferpool.ByteBuffer {
-	b := sized(&blockPool, max(size+size/16, blockBytes+blockBytes/8)+slack)
-	b.B = b.B[:size]
-	return b
-}
-
-func (b *block) open(compression Compression) (records, marks []byte, err error) {
-	if b.packed != nil {
-		b.once.Do(func() {
-			b.unpacked = blockBuffer(b.size)
-			b.data = b.unpacked.B
-			if err := compression.Unpack(b.data, b.packed); err != nil {
-				b.err = readError(b.file, err)
-			}
-		})
-	}
-	if b.lone || b.err != nil {
-		return b.data, nil, b.err
+// open returns the block's records and marks, which are valid while the caller holds its reference.
+func (b *block) open() (records, marks []byte, err error) {
+	if b.run.file != nil {
+		b.once.Do(func() { b.err = b.read() })
+		if b.err != nil {
+			return nil, nil, b.err
+		}
 	}
 	records, marks = splitBlock(b.data)
 	return records, marks, nil
 }
+
+// read reads, checks and decompresses a spilled block.
+func (b *block) read() error {
+	body, err := newBuffer(b.frame.bodyLen())
+	if err != nil {
+		return err
+	}
+	if b.frame.plain {
+		b.buffer = body
+	} else {
+		defer freeBuffer(body)
+	}
+	if err := b.run.readAt(body.B, b.offset+frameHeader); err != nil {
+		return err
+	}
+	if err := b.frame.check(checksum(body.B)); err != nil {
+		return b.run.readError(err)
+	}
+	stored := body.B[b.frame.keyLen:]
+	if b.frame.plain {
+		b.data = stored
+		return nil
+	}
+	if b.buffer, err = newBuffer(b.size); err != nil {
+		return err
+	}
+	b.data = b.buffer.B
+	return b.run.readError(b.run.store.compression.Unpack(b.data, stored))
+}
+
+// keyInData reports whether lastKey is valid only while the block is held.
+func (b *block) keyInData() bool { return b.run.file != nil && !b.frame.hasKey }
 
 func (b *block) hold() *block {
 	b.references.Add(1)
 	return b
 }
 
+// release may be called on nil.
 func (b *block) release() {
-	if b.references.Add(-1) == 0 && b.file != nil {
-		recycle(&blockPool, b.frame)
-		if b.unpacked != nil {
-			recycle(&blockPool, b.unpacked)
-		}
+	if b == nil {
+		return
+	}
+	switch left := b.references.Add(-1); {
+	case left == 0:
+		freeBuffer(b.buffer)
+	case left < 0:
+		panic("extsort: a block was released more often than it was held")
 	}
 }
 
-func readError(file SpillFile, err error) error {
-	return &SpillError{fmt.Errorf("%s: %w", file.Name(), err)}
-}
-
-// source reads the blocks of a segment in order. It consumes its copy of the segment.
+// source finds the blocks of a segment in order.
 type source struct {
-	Segment
-	header    [frameHeader]byte // of the next frame, read together with the frame before
-	hasHeader bool
+	run         *Run
+	offset, end int64
 }
 
 // next returns the following block with one reference, or nil after the last.
-func (s *source) next(compression Compression) (*block, error) {
-	if len(s.memory) > 0 {
-		size := int(le.Uint32(s.memory))
-		data, left := s.memory[4:4+size], int64(len(s.memory))
-		s.memory = s.memory[4+size:]
-		return (&block{size: size, lastKey: lastKey(data), data: data, mapped: s.mapped, left: left}).hold(), nil
-	}
-	if len(s.listed) > 0 {
-		record, left := s.listed[0], s.blockBytes
-		s.listed, s.blockBytes = s.listed[1:], left-int64(len(record))
-		return (&block{size: len(record), lastKey: keyAt(record), data: record, mapped: true, lone: true, left: left}).hold(), nil
-	}
-	if s.length == 0 {
+// scratch has room for a frame's header and key.
+func (s *source) next(scratch []byte) (*block, error) {
+	if s.offset == s.end {
 		return nil, nil
 	}
-	b, hasKey, err := s.readFrame()
-	if err != nil {
-		return nil, readError(s.file, err)
-	}
-	if !hasKey {
-		if _, _, err := b.open(compression); err != nil {
-			return nil, err
-		}
+	b := (&block{run: s.run, offset: s.offset}).hold()
+	if s.run.file == nil {
+		b.size = int(le.Uint32(s.run.memory[s.offset:]))
+		b.data = s.run.memory[s.offset+blockLengthBytes:][:b.size]
 		b.lastKey = lastKey(b.data)
+		s.offset += int64(blockLengthBytes + b.size)
+		return b, nil
 	}
-	return b.hold(), nil
-}
 
-func (s *source) readFrame() (b *block, hasKey bool, err error) {
-	if !s.hasHeader {
-		if err := s.read(s.header[:], s.offset); err != nil {
-			return nil, false, err
-		}
-		s.hasHeader = true
-	}
-	left := s.length - frameHeader
-	info, err := parseFrame(s.header[:], left)
+	left := s.end - s.offset
+	err := s.run.readAt(scratch[:min(int64(len(scratch)), left)], s.offset)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
-	frame := blockBuffer(int(min(int64(info.bodyLen()+frameHeader), left)))
-	if err := s.read(frame.B, s.offset+frameHeader); err != nil {
-		return nil, false, err
+	if b.frame, err = parseFrame(scratch, left-frameHeader); err != nil {
+		return nil, s.run.readError(err)
 	}
-	body := frame.B[:info.bodyLen()]
-	copy(s.header[:], frame.B[len(body):])
-	s.offset += int64(frameHeader + len(body))
-	s.length -= int64(frameHeader + len(body))
-	b = &block{size: info.blockLen, lastKey: body[:info.keyLen], file: s.file, packed: body[info.keyLen:], frame: frame, left: frameHeader + left}
-	if info.plain {
-		b.data, b.packed = b.packed, nil
+	b.size = b.frame.blockLen
+	s.offset += int64(frameHeader + b.frame.bodyLen())
+	if b.frame.hasKey {
+		b.lastKey = bytes.Clone(scratch[frameHeader:][:b.frame.keyLen])
+		return b, nil
 	}
-	return b, info.hasKey, info.check(body)
+	if _, _, err := b.open(); err != nil {
+		b.release()
+		return nil, err
+	}
+	b.lastKey = lastKey(b.data)
+	return b, nil
 }
 
-func (s *source) read(p []byte, offset int64) error {
-	_, err := s.file.ReadAt(p, offset)
-	if err == io.EOF {
-		return fmt.Errorf("%w: it is cut short", ErrDamaged)
+// first returns the first block that has a key at or after from, as next does.
+func (s *source) first(from, scratch []byte) (*block, error) {
+	if len(from) == 0 {
+		return s.next(scratch)
 	}
-	return err
+	if err := s.seek(from, scratch); err != nil {
+		return nil, err
+	}
+	var skipped *block
+	defer func() { skipped.release() }()
+	b, err := s.next(scratch)
+	for b != nil && bytes.Compare(b.lastKey, from) < 0 {
+		skipped.release()
+		skipped = b
+		b, err = s.next(scratch)
+	}
+	if skipped == nil || err != nil {
+		return b, err
+	}
+	// The keys that led here have not been checked. If the last is whole, it was right to skip all before it.
+	if _, _, err := skipped.open(); err != nil {
+		b.release()
+		return nil, err
+	}
+	return b, nil
+}
+
+// seek moves to the last of the run's seek points whose block ends before from, if there is one.
+func (s *source) seek(from, scratch []byte) error {
+	for low, high := 0, int(s.run.seekPoints)-1; low <= high; {
+		middle := (low + high) / 2
+		offset, err := s.run.seekPoint(middle)
+		if err != nil {
+			return err
+		}
+		b, err := (&source{s.run, offset, s.end}).next(scratch)
+		if err != nil {
+			return err
+		}
+		if bytes.Compare(b.lastKey, from) < 0 {
+			s.offset, low = offset, middle+1
+		} else {
+			high = middle - 1
+		}
+		b.release()
+	}
+	return nil
 }

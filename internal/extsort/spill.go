@@ -3,9 +3,10 @@ package extsort
 import (
 	"errors"
 	"io"
-	"os"
 	"slices"
 	"sync"
+
+	"github.com/gostream/gostream/internal/fsys/scratch"
 )
 
 // SpillFile holds runs that do not fit in memory.
@@ -19,14 +20,11 @@ type SpillFile interface {
 // CreateSpill makes a private file in dir and unlinks it at once,
 // so that its space comes back however the process ends.
 func CreateSpill(dir string) (SpillFile, error) {
-	f, err := os.CreateTemp(dir, "spill-")
+	file, err := scratch.CreateUnlinked(dir, "spill-")
 	if err != nil {
 		return nil, err
 	}
-	if err := os.Remove(f.Name()); err != nil {
-		return nil, errors.Join(err, f.Close())
-	}
-	return f, nil
+	return file, nil
 }
 
 // SpillError is a failure to write or read a spill file.
@@ -102,23 +100,18 @@ func (s *Store) spill(write func(*frameWriter) error) (*Run, error) {
 		return nil, err
 	}
 	defer s.spills.giveBack(file)
-	start := file.size
-	w := newFrameWriter(file, s.compression)
-	w.origin, w.sparing = start, !s.packAll
-	pending, block := newChunk(), newChunk()
-	defer recycle(&chunkPool, pending)
-	defer recycle(&chunkPool, block)
-	w.pending, w.blocks.buf = pending.B, block.B
+	run := &Run{store: s, file: file.SpillFile, offset: file.size}
+	w := newFrameWriter(file, s.compression, s.packAll)
+	pending, block := newChunk(), pooledBuffer(blockBytes)
+	defer recycle(pending)
+	defer recycle(block)
+	w.origin, w.pending, w.blocks.buf = run.offset, pending.B, block.B
 	if err = write(w); err == nil {
+		w.pending = append(w.pending, w.table.finish(run)...)
 		err = w.flush()
 	}
-	if err != nil {
-		discardRange(file.SpillFile, start, file.size-start)
-		return nil, err
+	if run.DiskBytes = file.size - run.offset; err != nil {
+		return nil, errors.Join(err, run.release())
 	}
-	for i := range w.segments {
-		w.segments[i].file = file.SpillFile
-		w.segments[i].offset += start
-	}
-	return &Run{Segments: w.segments, RawBytes: w.rawBytes, DiskBytes: w.written, store: s, file: file.SpillFile, offset: start}, nil
+	return run, nil
 }

@@ -1,8 +1,3 @@
-// Package extsort is the engine of the external sort.
-//
-// Records gather in a Buffer, which sorts them into a Run with one Segment for each partition.
-// A Store keeps runs in memory while its budget lasts and spills the rest. Merge joins segments.
-// Keys sort as unsigned bytes, and records with equal keys keep their order throughout.
 package extsort
 
 import (
@@ -36,17 +31,19 @@ type Options struct {
 // Three quarters of the budget, or less if the buffers need less, is working memory: buffers use
 // it first and merges later. The rest holds finished runs.
 type Store struct {
-	bufferBytes int
-	working     int64
-	keepable    atomic.Int64 // what is left for finished runs
-	kept        atomic.Int64 // runs that were given memory
-	compression Compression
-	packAll     bool
-	spills      spillPool
+	bufferBytes  int
+	working      int64
+	forRuns      allowance    // what is left for finished runs
+	spareBatches allowance    // the part of the working memory that any merge may borrow
+	keptRuns     atomic.Int64 // how many runs were given memory
+	compression  Compression
+	packAll      bool
+	spills       spillPool
+	shortOfRoom  func(SpillFile) bool
 
-	mu   sync.Mutex
-	idle []*Buffer
-	runs map[*Run]struct{}
+	mu     sync.Mutex
+	idle   []*Buffer
+	mapped map[*Run]struct{} // the runs whose memory the garbage collector would not free
 }
 
 // NewStore returns a Store that has not yet allocated anything.
@@ -57,10 +54,12 @@ func NewStore(o Options) *Store {
 		compression: o.Compression,
 		packAll:     o.PackAll,
 		spills:      spillPool{dirs: o.Dirs, create: o.CreateSpill},
-		runs:        map[*Run]struct{}{},
+		shortOfRoom: shortOfRoom,
+		mapped:      map[*Run]struct{}{},
 	}
 	s.bufferBytes = int(max(s.working/buffers, minBufferBytes))
-	s.keepable.Store(o.Memory - s.working)
+	s.forRuns.give(o.Memory - s.working)
+	s.spareBatches.give(s.working / spareShare)
 	if s.compression == nil {
 		s.compression = s2Compression{}
 	}
@@ -73,10 +72,10 @@ func NewStore(o Options) *Store {
 // Close releases every run and spill file. Buffers must be closed and merges over.
 func (s *Store) Close() error {
 	err := s.ReleaseBuffers()
-	for run := range s.runs {
-		err = errors.Join(err, unmap(run.mapped))
+	for run := range s.mapped {
+		err = errors.Join(err, unmap(run.memory))
 	}
-	clear(s.runs)
+	clear(s.mapped)
 	return errors.Join(err, s.spills.close())
 }
 
@@ -86,7 +85,7 @@ func (s *Store) ReleaseBuffers() error {
 	defer s.mu.Unlock()
 	var err error
 	for _, b := range s.idle {
-		err = errors.Join(err, unmap(b.arena))
+		err = errors.Join(err, b.freeArena())
 	}
 	s.idle = nil
 	return err
@@ -94,79 +93,23 @@ func (s *Store) ReleaseBuffers() error {
 
 // wantsShortRun reports whether a buffer that holds shortRunBytes had best be flushed.
 func (s *Store) wantsShortRun() bool {
-	return s.kept.Load() < shortRuns && s.keepable.Load() > shortRuns*shortRunBytes
+	return s.keptRuns.Load() < shortRuns && s.forRuns.left.Load() > shortRuns*shortRunBytes
 }
 
-// reserve takes n bytes of the memory for finished runs, if that much is left.
-func (s *Store) reserve(n int64) bool {
+// allowance is a number of bytes from which goroutines take without waiting.
+type allowance struct{ left atomic.Int64 }
+
+// take takes n bytes, if that many are left.
+func (a *allowance) take(n int64) bool {
 	for {
-		left := s.keepable.Load()
+		left := a.left.Load()
 		if left < n {
 			return false
 		}
-		if s.keepable.CompareAndSwap(left, left-n) {
+		if a.left.CompareAndSwap(left, left-n) {
 			return true
 		}
 	}
 }
 
-// own makes Close free a run's mapped memory, unless the run is released before.
-func (s *Store) own(run *Run) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.runs[run] = struct{}{}
-}
-
-// Run is a sorted set of records, in memory or in a spill file.
-type Run struct {
-	Segments  []Segment // those that hold records, by rising partition
-	Records   int64
-	RawBytes  int64 // of its blocks
-	DiskBytes int64 // zero if it is in memory
-
-	store    *Store
-	reserved int64
-	mapped   []byte
-	file     SpillFile
-	offset   int64
-}
-
-// Segment is the records of one partition in one run.
-type Segment struct {
-	Part int
-
-	memory         []byte     // blocks, each after its length
-	mapped         bool       // memory lies outside the Go heap
-	listed         [][]byte   // in place of memory: records that stand for a block each
-	placed         *placedRun // holds those
-	file           SpillFile
-	offset, length int64 // of the frames in file
-	maxBlock       int
-	blockBytes     int64 // in those frames, or in listed
-}
-
-// Bytes returns the size of the segment's blocks.
-func (s Segment) Bytes() int64 { return int64(len(s.memory)) + s.blockBytes }
-
-// Release gives back the memory or disk space of runs that no merge is reading.
-func Release(runs []*Run) error {
-	var err error
-	for _, run := range runs {
-		err = errors.Join(err, run.release())
-	}
-	return err
-}
-
-func (r *Run) release() error {
-	s := r.store
-	s.mu.Lock()
-	delete(s.runs, r)
-	s.mu.Unlock()
-	s.keepable.Add(r.reserved)
-	if r.file != nil {
-		discardRange(r.file, r.offset, r.DiskBytes)
-	}
-	mapped := r.mapped
-	*r = Run{store: s}
-	return unmap(mapped)
-}
+func (a *allowance) give(n int64) { a.left.Add(n) }

@@ -6,4 +6,4 @@ func askForHugePages([]byte) {}
 
 func discardRange(SpillFile, int64, int64) {}
 
-func retireRange(SpillFile, int64, int64) {}
+func shortOfRoom(SpillFile) bool { return false }

@@ -14,7 +14,7 @@ type Exporter struct {
 // NewExporter returns an Exporter that writes to out. onFrame is told the last key of
 // each block and the offset after it; Import accepts any stretch between two such offsets.
 func (s *Store) NewExporter(out io.Writer, onFrame func(lastKey []byte, end int64)) *Exporter {
-	frames := newFrameWriter(out, s.compression)
+	frames := newFrameWriter(out, s.compression, true)
 	frames.onFrame = onFrame
 	return &Exporter{s, frames}
 }
@@ -22,6 +22,7 @@ func (s *Store) NewExporter(out io.Writer, onFrame func(lastKey []byte, end int6
 // Add merges segments into one, writes it and returns the offset after it.
 func (e *Exporter) Add(ctx context.Context, segments []Segment, o MergeOptions) (int64, error) {
 	err := e.store.mergeInto(ctx, e.frames, segments, o)
+	e.frames.table = tableWriter{} // the importer makes its own
 	return e.frames.written, err
 }
 

@@ -103,7 +103,8 @@ const anotherWon = "another attempt finished first"
 // ended handles the end of an attempt, which has succeeded if failure is nil.
 func (s *Scheduler) ended(a *attempt, result task.Result, failure *job.Failure) error {
 	record := &s.history[a.record]
-	record.Stats, record.Counters = result.Stats, result.Counters
+	record.Stats = result.Stats
+	record.Stats.HeavyKeys = s.amongHeaviest(result.Stats.HeavyKeys, failure == nil && !a.killed)
 	switch {
 	case a.killed:
 		s.interrupted(a, anotherWon)
@@ -151,7 +152,8 @@ func (s *Scheduler) succeed(t *taskState, winner *job.Attempt, result task.Resul
 	if t.losses > 0 {
 		return nil
 	}
-	s.samples = append(s.samples, result.Samples...)
+	s.samples.Add(result.Samples)
+	s.noteLargeParts(result.Large)
 	for _, warning := range result.Warnings {
 		id := job.AttemptID{Job: s.Job.ID, Kind: t.phase.kind, Task: t.index}
 		if winner != nil {

@@ -69,8 +69,9 @@ type Scheduler struct {
 	blockingCalls         []func(context.Context) error // put off until mu is free
 
 	catalog *shuffle.Catalog
-	samples []shuffle.Sample // of the maps' keys, until ranges is set
-	ranges  []shuffle.Range  // set once, so that reducers agree on them even if maps run again
+	samples shuffle.Samples // of the maps' keys, until ranges is set
+	ranges  []shuffle.Range // set once, so that reducers agree on them even if maps run again
+	skew    skew
 }
 
 // New returns a scheduler that has started nothing.
@@ -82,6 +83,7 @@ func New(c Config) *Scheduler {
 		reduces: newPhase(job.Reduce, c.Job.Reduce),
 		workers: newWorkerSet(),
 		running: map[job.AttemptID]*attempt{},
+		history: make([]job.Attempt, 0, len(c.Splits)+c.Job.Reduces),
 		warned:  map[string]bool{},
 		catalog: shuffle.NewCatalog(c.Job.Reduces, c.Job.Partition.Kind == partition.Sampled),
 	}
@@ -252,8 +254,9 @@ func (s *Scheduler) advance() (bool, error) {
 		return true, nil
 	}
 	if s.current() == s.reduces && s.Job.Partition.Kind == partition.Sampled && s.ranges == nil {
-		s.ranges, s.samples = shuffle.Ranges(s.samples, s.Job.Reduces), nil
+		s.ranges, s.samples = shuffle.Ranges(s.samples.All, s.Job.Reduces), shuffle.Samples{}
 	}
+	s.startLargeReducersFirst()
 	s.dispatch()
 	if s.Elastic {
 		s.askForWorkers(false)

@@ -41,19 +41,23 @@ type Exchange struct {
 	Config
 	InProcess Store // for output whose reducers run in this process
 	sorter    *extsort.Store
+	slots     idleSlots
 }
 
 // New returns an Exchange, which the caller must close.
 func New(c Config) *Exchange {
-	buffers := c.Slots
+	x := &Exchange{Config: c, InProcess: &memoryStore{runs: map[[2]int][]*extsort.Run{}}}
+	x.slots.init(c)
+	buffers := x.slots.forSorting
 	if c.Combining {
-		buffers *= 2
+		buffers += c.Slots
 	}
 	options := extsort.Options{Memory: c.Memory, Buffers: buffers, Dirs: c.Dirs, PackAll: c.PackAll, CreateSpill: c.CreateSpill}
 	if c.Codec != codec.None {
 		options.Compression = newCodecCompression(c.Codec)
 	}
-	return &Exchange{Config: c, InProcess: &memoryStore{runs: map[[2]int][]*extsort.Run{}}, sorter: extsort.NewStore(options)}
+	x.sorter = extsort.NewStore(options)
+	return x
 }
 
 // Close releases all map output that this process holds. No task may be running.
@@ -77,5 +81,5 @@ func (x *Exchange) Discard(ctx context.Context, ref Ref) error {
 
 // mergeOptions are for one of so many merges that run at once.
 func (x *Exchange) mergeOptions(merges int) extsort.MergeOptions {
-	return extsort.MergeOptions{Share: merges, Workers: max(x.Workers/merges, 1)}
+	return extsort.MergeOptions{Share: merges, Workers: x.Workers}
 }

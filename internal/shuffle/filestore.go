@@ -73,7 +73,11 @@ func (x *Exchange) export(ctx context.Context, file io.Writer, runs []*extsort.R
 		}
 	})
 	for part := range parts {
-		if size, err = exporter.Add(ctx, segmentsOf(runs, part), x.mergeOptions(x.Slots)); err != nil {
+		segments, err := segmentsOf(runs, part)
+		if err == nil {
+			size, err = exporter.Add(ctx, segments, x.mergeOptions(x.Slots))
+		}
+		if err != nil {
 			return 0, nil, err
 		}
 		index.add(size, nil)
@@ -114,7 +118,8 @@ func (s fileStore) Open(ctx context.Context, ref Ref, share Share, progress func
 	if err != nil {
 		return nil, nil, err
 	}
-	return run.Segments, []*extsort.Run{run}, nil
+	segments, err := run.Segments()
+	return segments, []*extsort.Run{run}, err
 }
 
 func (x *Exchange) indexOf(ctx context.Context, ref Ref) (index, error) {

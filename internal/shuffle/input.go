@@ -116,8 +116,16 @@ func fetchEach(ctx context.Context, outputs []Ref, fetch func(ctx context.Contex
 	return cmp.Or(err, context.Cause(ctx))
 }
 
-// Merge hands the records to emit in order. lend is as in extsort.MergeOptions.
-func (in *Input) Merge(ctx context.Context, form extsort.Form, emit, lend func(chunk []byte) error) (extsort.MergeStats, error) {
+// LongestRecord returns a size that none of the records exceeds.
+func (in *Input) LongestRecord() (size int) {
+	for _, segment := range in.segments {
+		size = max(size, segment.LargestBlock())
+	}
+	return size
+}
+
+// Merge hands the records to emit in order.
+func (in *Input) Merge(ctx context.Context, form extsort.Form, emit func(chunk []byte) error) (extsort.MergeStats, error) {
 	x := in.exchange
 	var done int64
 	if len(in.copies) > 0 {
@@ -125,7 +133,7 @@ func (in *Input) Merge(ctx context.Context, form extsort.Form, emit, lend func(c
 	}
 	total := done + in.bytes
 	options := x.mergeOptions(min(x.Slots, x.Parts))
-	options.Form, options.Keys, options.Lend = form, in.keys, lend
+	options.Form, options.Keys = form, in.keys
 	options.Consume = !x.Retried && !x.Sampled
 	options.Progress = func(bytes int64) {
 		done += bytes

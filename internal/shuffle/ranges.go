@@ -21,6 +21,24 @@ func (x *Exchange) samplesPerRun() int {
 	return min(32*x.Parts, 4096)
 }
 
+// jobSampleBytes is the memory that the samples of all maps may take.
+const jobSampleBytes = 4 << 20
+
+// Samples gathers the samples of a job's maps, in bounded memory. The zero value is empty.
+type Samples struct {
+	All   []Sample
+	bytes int
+}
+
+// Add takes over the samples of one map.
+func (s *Samples) Add(samples []Sample) {
+	s.All, s.bytes = append(s.All, samples...), s.bytes+extsort.SampleBytes(samples)
+	if s.bytes > jobSampleBytes {
+		s.All = extsort.Thin(s.All, jobSampleBytes)
+		s.bytes = extsort.SampleBytes(s.All)
+	}
+}
+
 // Ranges divides all keys into consecutive ranges that hold about equally many records. It reorders samples.
 func Ranges(samples []Sample, reduces int) []Range {
 	slices.SortFunc(samples, func(a, b Sample) int { return bytes.Compare(a.Key, b.Key) })

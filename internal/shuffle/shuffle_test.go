@@ -58,7 +58,7 @@ func runReduce(t *testing.T, x *Exchange, refs []Ref, part int, keys Range) (str
 	_, err = in.Merge(t.Context(), extsort.Joined, func(chunk []byte) error {
 		out.Write(chunk)
 		return nil
-	}, nil)
+	})
 	return out.String(), errors.Join(err, in.Close())
 }
 

@@ -3,7 +3,6 @@ package shuffle
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/gostream/gostream/internal/extsort"
@@ -61,12 +60,13 @@ func (m *memoryStore) Put(_ context.Context, ref Ref, runs []*extsort.Run) (Ref,
 
 func (m *memoryStore) Open(_ context.Context, ref Ref, share Share, _ func(int64)) ([]extsort.Segment, []*extsort.Run, error) {
 	m.mu.Lock()
-	defer m.mu.Unlock()
 	runs, held := m.runs[[2]int{ref.Task, ref.Try}]
+	m.mu.Unlock()
 	if !held {
 		return nil, nil, fmt.Errorf("the output of map %d is not in this process", ref.Task)
 	}
-	return segmentsOf(runs, share.Part), nil, nil
+	segments, err := segmentsOf(runs, share.Part)
+	return segments, nil, err
 }
 
 func (m *memoryStore) Drop(_ context.Context, ref Ref) error {
@@ -78,11 +78,14 @@ func (m *memoryStore) Drop(_ context.Context, ref Ref) error {
 }
 
 // segmentsOf returns what each of the runs holds of a partition.
-func segmentsOf(runs []*extsort.Run, part int) (segments []extsort.Segment) {
+func segmentsOf(runs []*extsort.Run, part int) (segments []extsort.Segment, _ error) {
 	for _, run := range runs {
-		if i, found := slices.BinarySearchFunc(run.Segments, part, func(s extsort.Segment, part int) int { return s.Part - part }); found {
-			segments = append(segments, run.Segments[i])
+		segment, found, err := run.Segment(part)
+		if err != nil {
+			return nil, err
+		} else if found {
+			segments = append(segments, segment)
 		}
 	}
-	return segments
+	return segments, nil
 }

@@ -1,8 +1,10 @@
 package shuffle
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/gostream/gostream/internal/extsort"
 	"github.com/gostream/gostream/internal/job"
@@ -13,45 +15,55 @@ type Sink interface {
 	Add(data []byte, spans []extsort.Span, partOf func(i int) int) error
 }
 
-// Combine replaces the sorted records of one partition by what it adds to out.
-// They stay in that partition, whatever their keys.
-type Combine func(records extsort.Sorted, out Sink) error
-
 // Writer takes the output of one map attempt. End it with Close.
+//
+// While a slot is idle, a full buffer is sorted there and the mapper goes on into that slot's buffer.
+// With all slots busy it is sorted in the mapper's own, since no core would be free for it anyway.
 type Writer struct {
+	// These are complete after Finish.
 	Counters job.Counters
 	Samples  []Sample
+	Large    []PartBytes // the partitions that are well above the average
 
 	exchange *Exchange
-	combine  Combine
 	mapped   *extsort.Buffer
-	combined *extsort.Buffer // nil without a combiner
+	combiner *combiner  // nil if the job has none
+	sorting  []*sorting // the buffers whose runs are not yet in runs, in the order in which they were filled
 	runs     []*extsort.Run
 }
 
-// NewWriter returns a Writer. combine may be nil.
+// sorting is a buffer on its way to become runs.
+type sorting struct {
+	done    chan struct{} // closed when the rest is set
+	runs    []*extsort.Run
+	samples []Sample
+	err     error
+}
+
+// NewWriter returns a Writer. combine may be nil. It waits if another Writer has borrowed the last slot.
 func (x *Exchange) NewWriter(combine Combine) *Writer {
-	w := &Writer{exchange: x, combine: combine, mapped: x.sorter.NewBuffer(true)}
+	x.slots.occupy()
+	w := &Writer{exchange: x, mapped: x.sorter.NewBuffer(true)}
 	w.Counters.Add(job.FrameworkGroup, job.SpilledRecords, 0)
 	if combine != nil {
-		w.combined = x.sorter.NewBuffer(false)
+		w.combiner = &combiner{exchange: x, combine: combine, combined: x.sorter.NewBuffer(false)}
 	}
 	return w
 }
 
 // Add takes records from the mapper.
 func (w *Writer) Add(data []byte, spans []extsort.Span, partOf func(i int) int) error {
-	if w.combine == nil && w.mapped.Ripe() { // A combiner sees whole buffers, as on Hadoop.
-		if err := w.emptyMapped(); err != nil {
+	if w.combiner == nil && w.mapped.ShouldFlush() { // A combiner sees whole buffers, as on Hadoop.
+		if err := w.emptyMapped(true); err != nil {
 			return err
 		}
 	}
-	return fill(w.mapped, data, spans, partOf, w.emptyMapped)
+	return fill(&w.mapped, data, spans, partOf, func() error { return w.emptyMapped(true) })
 }
 
-// fill adds all the records to a buffer, and calls empty whenever it is full.
-func fill(buffer *extsort.Buffer, data []byte, spans []extsort.Span, partOf func(int) int, empty func() error) error {
-	n, err := buffer.Add(data, spans, partOf)
+// fill adds all the records to a buffer. Whenever that is full it calls empty, which may replace it.
+func fill(buffer **extsort.Buffer, data []byte, spans []extsort.Span, partOf func(int) int, empty func() error) error {
+	n, err := (*buffer).Add(data, spans, partOf)
 	if err != nil || n == len(spans) {
 		return err
 	}
@@ -64,65 +76,103 @@ func fill(buffer *extsort.Buffer, data []byte, spans []extsort.Span, partOf func
 	return fill(buffer, data, spans[n:], func(i int) int { return partOf(n + i) }, empty)
 }
 
-func (w *Writer) emptyMapped() error {
-	if w.combine == nil {
-		return w.flush(w.mapped)
+// emptyMapped sorts the mapper's buffer, in an idle slot if the mapper has more to say and there is one.
+func (w *Writer) emptyMapped(moreFollows bool) error {
+	if w.combiner != nil { // it takes one buffer at a time, which keeps the order of values
+		if err := w.gather(true); err != nil {
+			return err
+		}
 	}
-	return w.mapped.Drain(func(records extsort.Sorted) error {
-		part := records.Part()
-		return w.combine(records, &combinedSink{w, func(int) int { return part }})
-	})
+	x, full, s := w.exchange, w.mapped, &sorting{done: make(chan struct{})}
+	w.sorting = append(w.sorting, s)
+	work := func() error {
+		if w.combiner != nil {
+			return w.combiner.drain(full, s, !moreFollows)
+		}
+		return s.flush(full, x.samplesPerRun())
+	}
+	if moreFollows && !full.IsOversize() && x.slots.borrow(x.slots.forSorting) {
+		w.mapped = x.sorter.NewBuffer(true)
+		go func() {
+			defer close(s.done)
+			defer x.slots.giveBack()
+			s.err = errors.Join(work(), full.Close())
+		}()
+	} else {
+		s.err = work()
+		close(s.done)
+	}
+	return w.gather(s.isDone() && s.err != nil)
 }
 
-type combinedSink struct {
-	writer *Writer
-	partOf func(int) int
+func (s *sorting) isDone() bool {
+	select {
+	case <-s.done:
+		return true
+	default:
+		return false
+	}
 }
 
-func (s *combinedSink) Add(data []byte, spans []extsort.Span, _ func(int) int) error {
-	w := s.writer
-	return fill(w.combined, data, spans, s.partOf, func() error { return w.flush(w.combined) })
-}
-
-func (w *Writer) flush(buffer *extsort.Buffer) error {
-	if buffer == nil || buffer.Empty() {
+// flush makes a run of a buffer, unless that is empty.
+func (s *sorting) flush(buffer *extsort.Buffer, samples int) error {
+	if buffer.Empty() {
 		return nil
 	}
-	run, samples, err := buffer.Flush(w.exchange.samplesPerRun())
-	if err != nil {
-		return err
+	run, picked, err := buffer.Flush(samples)
+	if run != nil {
+		s.runs, s.samples = append(s.runs, run), extsort.Thin(append(s.samples, picked...), extsort.MapSampleBytes)
 	}
-	w.runs, w.Samples = append(w.runs, run), append(w.Samples, samples...)
+	return err
+}
+
+// gather takes over the runs that are ready and next in order, or with wait all of them.
+func (w *Writer) gather(wait bool) (err error) {
+	for ; len(w.sorting) > 0 && (wait || w.sorting[0].isDone()); w.sorting = slices.Delete(w.sorting, 0, 1) {
+		s := w.sorting[0]
+		<-s.done
+		err = cmp.Or(err, s.err)
+		w.runs, w.Samples = append(w.runs, s.runs...), extsort.Thin(append(w.Samples, s.samples...), extsort.MapSampleBytes)
+		for _, run := range s.runs {
+			w.countSpill(run)
+		}
+	}
+	return err
+}
+
+func (w *Writer) countSpill(run *extsort.Run) {
 	if run.DiskBytes > 0 {
 		w.Counters.Add(job.FrameworkGroup, job.SpilledRecords, run.Records)
 		w.Counters.Add(job.ShuffleGroup, job.Spills, 1)
 		w.Counters.Add(job.ShuffleGroup, job.SpillRawBytes, run.RawBytes)
 		w.Counters.Add(job.ShuffleGroup, job.SpillDiskBytes, run.DiskBytes)
 	}
-	return nil
 }
 
 // Finish sorts what is left and puts the output into a store.
 func (w *Writer) Finish(ctx context.Context, to Store, task, try int) (Ref, error) {
-	if err := w.emptyMapped(); err != nil {
-		return Ref{}, err
-	}
-	if err := w.flush(w.combined); err != nil || len(w.runs) == 0 {
+	if err := cmp.Or(w.emptyMapped(false), w.gather(true)); err != nil || len(w.runs) == 0 {
 		return Ref{}, err
 	}
 	ref, runs := Ref{Task: task, Try: try}, w.runs
 	for _, run := range runs {
 		ref.Records += run.Records
 	}
+	var err error
+	if w.Large, err = w.exchange.largeParts(runs); err != nil {
+		return Ref{}, err
+	}
 	w.runs = nil
 	return to.Put(ctx, ref, runs)
 }
 
-// Close drops whatever Finish has not stored.
+// Close drops whatever Finish has not stored. It waits for a combiner that is running.
 func (w *Writer) Close() error {
+	defer w.exchange.slots.vacate()
+	_ = w.gather(true) // anything that is left follows the attempt's first error
 	err := errors.Join(extsort.Release(w.runs), w.mapped.Close())
-	if w.combined != nil {
-		err = errors.Join(err, w.combined.Close())
+	if w.combiner != nil {
+		err = errors.Join(err, w.combiner.combined.Close())
 	}
 	return err
 }

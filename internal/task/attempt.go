@@ -24,8 +24,11 @@ type attempt struct {
 	monitor *Monitor
 	fail    context.CancelCauseFunc
 	output  commit.Attempt
-	folder  string
-	env     []string
+	claim   claim
+	// needRecord waits until the attempt may hold a record of the given size, or has ended.
+	needRecord func(size int) error
+	folder     string
+	env        []string
 
 	mu         sync.Mutex // guards result, to which a mapper's two sides and a combiner add at once
 	result     Result
@@ -146,8 +149,8 @@ func feedRecords(ctx context.Context, from source, stdin io.Writer, in protocol.
 	return w.Flush()
 }
 
-// copyRecords moves records until from ends, and returns how many.
-func copyRecords(ctx context.Context, to writable.Writer, from writable.Reader) (int64, error) {
+// copyRecords moves records until from ends, and returns how many. It resets the meter of from's bytes after each.
+func copyRecords(ctx context.Context, to writable.Writer, from writable.Reader, meter *recordMeter) (int64, error) {
 	for n := int64(0); ; n++ {
 		if n%256 == 0 && ctx.Err() != nil {
 			return n, context.Cause(ctx)
@@ -158,6 +161,9 @@ func copyRecords(ctx context.Context, to writable.Writer, from writable.Reader) 
 		} else if err != nil {
 			return n, err
 		}
+		if err := meter.passed(len(key.Data) + len(value.Data)); err != nil {
+			return n, err
+		}
 		if err := to.Write(key, value); err != nil {
 			return n, err
 		}
@@ -166,7 +172,8 @@ func copyRecords(ctx context.Context, to writable.Writer, from writable.Reader) 
 
 // collectRecords decodes a command's output one record at a time. The end of the command stops it.
 func (a *attempt) collectRecords(to writable.Writer, stdout io.Reader, out protocol.Config) error {
-	_, err := copyRecords(context.Background(), to, protocol.NewReader(stdout, out, a.job.MaxRecord))
+	meter := &recordMeter{source: stdout, need: a.needRecord}
+	_, err := copyRecords(context.Background(), to, protocol.NewReader(meter, out, a.job.MaxRecord), meter)
 	return err
 }
 

@@ -27,8 +27,13 @@ func pipeBytes(slots int) int {
 	return min(maxPipeBytes, 1<<bits.Len(uint(allPipesBytes/2/slots))/2)
 }
 
-// MaxSlots returns how many of the job's attempts can run at once within the process's limit on open files.
+// MaxSlots returns how many of the job's attempts can run at once in this process, within its memory budget
+// and its limit on open files.
 func MaxSlots(job *plan.Job) int {
+	return min(slotsInBudget(job, budgetOf(job, 0)), slotsInDescriptors(job))
+}
+
+func slotsInDescriptors(job *plan.Job) int {
 	var limit syscall.Rlimit
 	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) != nil {
 		return math.MaxInt

@@ -24,8 +24,8 @@ type layout interface {
 	heavyKeys(groups []extsort.Group) []job.HeavyKey
 }
 
-// sorted hands records to emit in order. lend is as in extsort.MergeOptions.
-type sorted func(ctx context.Context, form extsort.Form, emit, lend func(chunk []byte) error) error
+// sorted hands records to emit in order.
+type sorted func(ctx context.Context, form extsort.Form, emit func(chunk []byte) error) error
 
 // sortSink takes what a mapper or combiner makes.
 type sortSink interface {

@@ -49,10 +49,10 @@ func (l *lineLayout) heavyKeys(groups []extsort.Group) []job.HeavyKey {
 
 type lineSink struct {
 	*lineLayout
-	maxRecord int
-	to        shuffle.Sink
-	partOf    func(i int) int // of printed[i]
-	made      tally
+	attempt *attempt
+	to      shuffle.Sink
+	partOf  func(i int) int // of printed[i]
+	made    tally
 
 	block   []byte
 	printed []lines.Span
@@ -61,7 +61,7 @@ type lineSink struct {
 }
 
 func (l *lineLayout) newSink(a *attempt, to shuffle.Sink, partOf func(writable.Value) int) sortSink {
-	s := &lineSink{lineLayout: l, maxRecord: a.job.MaxRecord, to: to}
+	s := &lineSink{lineLayout: l, attempt: a, to: to}
 	if partOf != nil {
 		s.partOf = func(i int) int { return partOf(writable.TextOf(s.block[s.printed[i].Start:s.printed[i].KeyEnd])) }
 	}
@@ -74,8 +74,8 @@ func (s *lineSink) finish() (tally, error)          { return s.made, nil }
 func (s *lineSink) collect(stdout io.Reader, out protocol.Config) error {
 	index := lines.NewIndexer([]byte(out.Separator), out.KeyFields)
 	rewritten := spare.Get()
-	defer spare.Put(rewritten)
-	return eachBlock(stdout, s.maxRecord, func(block lines.Block) error {
+	defer putSpare(rewritten)
+	return s.attempt.eachBlock(stdout, false, func(block lines.Block) error {
 		s.block = block.Text
 		index.Reset(block)
 		for printed, separated := index.Next(); len(printed) > 0; printed, separated = index.Next() {
@@ -155,14 +155,14 @@ func (l *lineLayout) newSource(from sorted) sortedSource {
 }
 
 func (s *lineSource) pour(ctx context.Context, write func(lines []byte) error) error {
-	return s.from(ctx, s.form, write, write)
+	return s.from(ctx, s.form, write)
 }
 
 func (s *lineSource) feed(ctx context.Context, stdin *process.Stdin, _ protocol.Config) error {
 	return s.from(ctx, s.form, func(lines []byte) error {
 		_, err := stdin.Write(lines)
 		return err
-	}, stdin.Lend)
+	})
 }
 
 func (s *lineSource) each(context.Context, builtin.Reducer) error { return errOnlyCommands }

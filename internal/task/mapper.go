@@ -23,14 +23,16 @@ func (a *attempt) runMap(ctx context.Context) (err error) {
 		})
 	}
 
+	ctx, stopCombiner := context.WithCancel(ctx)
 	var combine shuffle.Combine
 	if planned.Combiner != nil {
 		combine = a.newCombiner(ctx)
 	}
 	sorter := a.exchange.NewWriter(combine)
 	defer func() {
-		a.result.Counters.Merge(sorter.Counters)
+		stopCombiner()
 		err = errors.Join(err, sorter.Close())
+		a.result.Counters.Merge(sorter.Counters)
 	}()
 	var partOf func(writable.Value) int
 	if planned.Reduces > 1 && planned.Partition.Kind != partition.Sampled {
@@ -49,14 +51,14 @@ func (a *attempt) runMap(ctx context.Context) (err error) {
 	a.countFramework(job.CombineInputRecords, 0)
 	a.countFramework(job.CombineOutputRecords, 0)
 	a.result.MapOutput, err = sorter.Finish(ctx, a.mapOutputs, a.spec.ID.Task, a.spec.ID.Try)
-	a.result.Samples = a.layout.boundaries(sorter.Samples)
+	a.result.Samples, a.result.Large = a.layout.boundaries(sorter.Samples), sorter.Large
 	return err
 }
 
 // newCombiner returns what runs the combiner over each partition of each sorted buffer, as Hadoop does.
 func (a *attempt) newCombiner(ctx context.Context) shuffle.Combine {
 	return func(records extsort.Sorted, out shuffle.Sink) error {
-		from := a.layout.newSource(func(ctx context.Context, form extsort.Form, emit, _ func([]byte) error) error {
+		from := a.layout.newSource(func(ctx context.Context, form extsort.Form, emit func([]byte) error) error {
 			n, err := records.Emit(form, func(chunk []byte) error {
 				if ctx.Err() != nil {
 					return context.Cause(ctx)

@@ -180,7 +180,7 @@ func (s *pairSource) each(ctx context.Context, to builtin.Reducer) error {
 		}
 		return to.Write(key, value)
 	}
-	err := s.from(ctx, extsort.Framed, func(chunk []byte) error { return extsort.EachRecord(chunk, visit) }, nil)
+	err := s.from(ctx, extsort.Framed, func(chunk []byte) error { return extsort.EachRecord(chunk, visit) })
 	if err != nil || s.groupCount == 0 {
 		return err
 	}

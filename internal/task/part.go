@@ -22,7 +22,7 @@ type partSink struct {
 func (a *attempt) writePart(counter string, fill func(*partSink) error) (err error) {
 	part := &partSink{attempt: a}
 	config := a.job.Output
-	config.SpoolDir = a.scratchDir()
+	config.SpoolDir, config.Reserve = a.scratchDir(), a.claim.tryMore
 	part.writer, err = output.New(config, a.spec.ID.Task, func(name string) (io.WriteCloser, error) {
 		file, err := a.output.Create(name)
 		return countedFile{file, &part.bytes}, err
@@ -65,8 +65,21 @@ func (p *partSink) collect(stdout io.Reader, out protocol.Config) error {
 	format := lineFormat{p.job.Output.Separator, p.job.Output.BareKeys}
 	index := lines.NewIndexer([]byte(out.Separator), out.KeyFields)
 	rewritten := spare.Get()
-	defer spare.Put(rewritten)
-	return eachBlock(stdout, p.job.MaxRecord, func(block lines.Block) error {
+	defer putSpare(rewritten)
+	var long *longLine // the line that has begun in an earlier block
+	return p.eachBlock(stdout, len(out.Separator) == 1, func(block lines.Block) error {
+		if isPiece := block.Text[len(block.Text)-1] != '\n'; isPiece || long != nil {
+			if long == nil {
+				long = &longLine{format: format, separator: out.Separator[0], fieldsLeft: max(out.KeyFields, 1), write: p.lines.WriteLines}
+				p.records++
+			}
+			var piece []byte
+			piece, block = block.CutFirst()
+			if err := long.add(piece); err != nil || isPiece {
+				return notCommands(err)
+			}
+			long = nil
+		}
 		if format.keeps(out) {
 			if count := index.CountSeparated(block); count > 0 {
 				p.records += int64(count)

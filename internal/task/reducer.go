@@ -19,21 +19,21 @@ func (a *attempt) runReduce(ctx context.Context) (err error) {
 	}
 	defer func() { err = errors.Join(err, input.Close()) }()
 
-	var merged extsort.MergeStats
-	known := make(chan struct{}) // closed once noneToFeed is
-	settle := sync.OnceFunc(func() { close(known) })
-	afterSettling := func(take func([]byte) error) func([]byte) error {
-		if take == nil {
-			return nil
-		}
-		return func(chunk []byte) error {
-			settle()
-			return take(chunk)
-		}
+	if err := a.needRecord(input.LongestRecord()); err != nil {
+		return err
 	}
-	from := a.layout.newSource(func(ctx context.Context, form extsort.Form, emit, lend func([]byte) error) (err error) {
-		defer settle()
-		merged, err = input.Merge(ctx, form, afterSettling(emit), afterSettling(lend))
+
+	var merged extsort.MergeStats
+	// The goroutine that feeds the reducer closes known at the first record, or when it has set noneToFeed.
+	// The one that collects the reducer's output waits for that, to learn whether the output counts.
+	known := make(chan struct{})
+	announce := sync.OnceFunc(func() { close(known) })
+	from := a.layout.newSource(func(ctx context.Context, form extsort.Form, emit func([]byte) error) (err error) {
+		defer announce()
+		merged, err = input.Merge(ctx, form, func(chunk []byte) error {
+			announce()
+			return emit(chunk)
+		})
 		if err == nil && merged.Records == 0 {
 			a.noneToFeed = true
 		}

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/pprof"
+	"strconv"
 	"sync/atomic"
 
 	"github.com/gostream/gostream/dcache"
@@ -50,13 +52,16 @@ type Runner struct {
 	finder      process.Finder
 	environment [2]environment // by ids.Kind
 	host        string
+	reserve     *reserve
+	slots       chan struct{} // holds a token for each attempt that has started; a worker may be given more than its budget allows
 	countedCPU  atomic.Int64
 }
 
 // NewRunner fetches what the job ships. The caller closes the Runner when no attempt is running.
 func NewRunner(ctx context.Context, planned *plan.Job, o Options) (*Runner, error) {
-	o.Slots = max(o.Slots, 1)
-	r := &Runner{job: planned, options: o}
+	budget := budgetOf(planned, o.MemoryBytes)
+	o.Slots = min(max(o.Slots, 1), slotsInBudget(planned, budget))
+	r := &Runner{job: planned, options: o, reserve: newReserve(budget / reserveShare), slots: make(chan struct{}, o.Slots)}
 	r.host, _ = os.Hostname()
 	r.takeOwnUsage()
 	for _, kind := range []job.TaskKind{job.Map, job.Reduce} {
@@ -77,11 +82,8 @@ func NewRunner(ctx context.Context, planned *plan.Job, o Options) (*Runner, erro
 	config := shuffle.Config{
 		Parts: planned.Reduces, Sampled: planned.Partition.Kind == partition.Sampled, Combining: planned.Combiner != nil,
 		Retried: planned.Reduce.MaxAttempts > 1 || planned.Reduce.Speculative,
-		Slots:   o.Slots, Workers: runtime.GOMAXPROCS(0), Memory: cmp.Or(planned.MemoryBytes, o.MemoryBytes),
+		Slots:   o.Slots, Workers: runtime.GOMAXPROCS(0), Memory: sortBudget(planned, budget, o.Slots),
 		Dirs: o.Scratch, Codec: planned.SpillCodec, PackAll: planned.PackSpills, FS: o.FS, Timeout: planned.Timeout,
-	}
-	if config.Memory == 0 {
-		config.Memory = machineMemory() / 4
 	}
 	if maker, ok := o.FS.(spillMaker); ok {
 		config.CreateSpill = maker.CreateSpill
@@ -113,8 +115,9 @@ func (r *Runner) phase(kind job.TaskKind) *plan.Phase {
 func (r *Runner) Run(ctx context.Context, spec Spec, monitor *Monitor) (Result, error) {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	a := &attempt{Runner: r, spec: spec, monitor: monitor, fail: fail}
-	err := a.run(ctx)
+	a := &attempt{Runner: r, spec: spec, monitor: monitor, fail: fail, claim: claim{reserve: r.reserve}}
+	a.needRecord = func(size int) error { return notCommands(a.claim.needRecord(ctx, size)) }
+	err := a.runInSlot(ctx)
 	if err != nil {
 		unreadable, _ := errors.AsType[shuffle.FetchError](err)
 		err = a.explain(ctx, err)
@@ -127,6 +130,20 @@ func (r *Runner) Run(ctx context.Context, spec Spec, monitor *Monitor) (Result, 
 	a.result.Warnings = monitor.warnings
 	a.result.Stats.OwnCPU, a.result.Stats.PeakMemory = r.takeOwnUsage()
 	return a.result, err
+}
+
+// runInSlot waits for a slot and runs the attempt. The labels tell attempts apart in a CPU profile.
+func (a *attempt) runInSlot(ctx context.Context) (err error) {
+	select {
+	case a.slots <- struct{}{}:
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	defer func() { <-a.slots }()
+	defer a.claim.release()
+	labels := pprof.Labels("phase", a.spec.ID.Kind.String(), "task", strconv.Itoa(a.spec.ID.Task))
+	pprof.Do(ctx, labels, func(ctx context.Context) { err = a.run(ctx) })
+	return err
 }
 
 // run does the work, and on failure drops all that it wrote.

@@ -27,6 +27,7 @@ type Result struct {
 	Counters  job.Counters
 	MapOutput shuffle.Ref
 	Samples   []shuffle.Sample
+	Large     []shuffle.PartBytes // the reducers for which a map has much more than for the others
 	Files     commit.Manifest
 	Stats     job.Stats
 	Warnings  []string

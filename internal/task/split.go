@@ -53,7 +53,7 @@ func (s *splitSource) each(ctx context.Context, to builtin.Reducer) error {
 	if err != nil {
 		return err
 	}
-	s.records, err = copyRecords(ctx, to, reader)
+	s.records, err = copyRecords(ctx, to, reader, &recordMeter{need: s.needRecord})
 	return cmp.Or(err, reader.Close())
 }
 

@@ -43,9 +43,18 @@ func cutLine(block []byte, s lines.Span, printed protocol.Config) (key, value []
 	return block[s.Start:s.KeyEnd], block[min(s.KeyEnd+uint32(len(printed.Separator)), s.End-1) : s.End-1]
 }
 
-// eachBlock shows visit a command's output in blocks of whole lines.
-func eachBlock(stdout io.Reader, maxLine int, visit func(lines.Block) error) error {
-	reader := lines.NewReader(stdout, maxLine)
+// putSpare returns a buffer to spare, unless a long record has made it too large to keep.
+func putSpare(b *bytebufferpool.ByteBuffer) {
+	if cap(b.B) <= usualRecordBytes {
+		spare.Put(b)
+	}
+}
+
+// eachBlock shows visit a command's output in blocks of whole lines. With inPieces, a long line comes as lines.Reader.InPieces says.
+func (a *attempt) eachBlock(stdout io.Reader, inPieces bool, visit func(lines.Block) error) error {
+	meter := &recordMeter{source: stdout, need: a.needRecord}
+	reader := lines.NewReader(meter, a.job.MaxRecord)
+	reader.InPieces = inPieces
 	defer reader.Release()
 	for {
 		block, err := reader.Next()
@@ -54,6 +63,7 @@ func eachBlock(stdout io.Reader, maxLine int, visit func(lines.Block) error) err
 		} else if err != nil {
 			return err
 		}
+		meter.unused = 0
 		if err := visit(block); err != nil {
 			return err
 		}

@@ -29,6 +29,10 @@ func TooLong(limit int) error {
 // Reader cuts a stream into blocks of whole lines. As in Hadoop, LF, CRLF and a lone CR
 // each end a line, and so does the end of the stream.
 type Reader struct {
+	// InPieces lets Next give a line that would outgrow the buffer in pieces. Each but the last is a Block
+	// that does not end with LF. The last is the first line of the following Block.
+	InPieces bool
+
 	source  io.Reader
 	maxLine int
 	pooled  *bytebufferpool.ByteBuffer
@@ -65,6 +69,14 @@ type Block struct {
 	first int
 }
 
+// CutFirst separates the first line, or the piece that is all of the block, from the rest.
+func (b Block) CutFirst() (first []byte, rest Block) {
+	if b.first == 0 {
+		b.first = min(lengthWithout(b.Text, '\n', '\n')+1, len(b.Text))
+	}
+	return b.Text[:b.first], Block{Text: b.Text[b.first:]}
+}
+
 // Next returns one or more lines, or io.EOF after the last. The block is valid until the next call.
 func (r *Reader) Next() (Block, error) {
 	r.buf = r.buf[:copy(r.buf, r.buf[r.handed:])]
@@ -73,6 +85,10 @@ func (r *Reader) Next() (Block, error) {
 		if first := r.fill(); first >= 0 {
 			r.handed = len(r.buf) - r.unended
 			return Block{r.buf[:r.handed], first + 1}, nil
+		}
+		if r.InPieces && len(r.buf) >= BlockSize/2 {
+			r.handed = len(r.buf)
+			return Block{Text: r.buf}, nil
 		}
 	}
 	if err := r.endLastLine(); err != nil {

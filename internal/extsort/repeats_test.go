@@ -9,7 +9,7 @@ import (
 )
 
 // A table lies between records in the arena, where it is freed or becomes the scratch space of the sort.
-func TestFreeingLargeFoldTablesLosesNoRecord(t *testing.T) {
+func TestFreeingLargeRepeatTablesLosesNoRecord(t *testing.T) {
 	if testing.Short() {
 		t.Skip("short runs are for the race detector, and this test has one goroutine")
 	}
@@ -33,12 +33,12 @@ func TestFreeingLargeFoldTablesLosesNoRecord(t *testing.T) {
 		if n, err := b.Add(data, spans, nil); n != len(spans) || err != nil {
 			t.Fatalf("took %d of %d records: %v", n, len(spans), err)
 		}
-		if size := len(b.folder.table) * foldSlotBytes; size < 4*hugePage {
+		if size := len(b.repeats.slots) * repeatSlotBytes; size < 4*hugePage {
 			t.Fatalf("the table has only %d bytes", size)
 		}
 		var got []byte
-		err := b.Drain(func(s Sorted) error {
-			_, err := s.Emit(Joined, func(chunk []byte) error {
+		err := b.Drain(func(parts []Sorted) error {
+			_, err := parts[0].Emit(Joined, func(chunk []byte) error {
 				got = append(got, chunk...)
 				return nil
 			})
@@ -51,7 +51,7 @@ func TestFreeingLargeFoldTablesLosesNoRecord(t *testing.T) {
 }
 
 // Keys and values lie on both sides of a head's length and differ in one byte, or in length alone.
-func TestFoldingKeepsEveryRecordAndTheOrderOfValues(t *testing.T) {
+func TestCountingRepeatsKeepsEveryRecordAndTheOrderOfValues(t *testing.T) {
 	seeds := uint64(40)
 	if testing.Short() {
 		seeds = 5

@@ -11,7 +11,7 @@ const (
 	nearSlots = 3  // how many slots from its home on a record is looked for without a branch
 	// burst is how many records' memory is asked for at once. A processor drops the requests that it has no room for.
 	burst = 16
-	// maxHashedWords makes the hash of a very long key a sample of it. Keys that only this confuses are not folded.
+	// maxHashedWords makes the hash of a very long key a sample of it. Keys that only this confuses are stored, not counted.
 	maxHashedWords = 256
 )
 
@@ -25,9 +25,9 @@ type probe struct {
 // lookup finds the repeats in a batch of records. It takes each step for all of them before the next,
 // and without a branch that depends on the table, so that the waits for memory overlap.
 type lookup struct {
-	probes  [foldBatch]probe
-	offsets [foldBatch]uint32 // of the home slots in the table, then of the candidates in the arena
-	rest    [foldBatch]uint8  // the numbers of the records that were not counted
+	probes  [lookupBatch]probe
+	offsets [lookupBatch]uint32 // of the home slots in the table, then of the candidates in the arena
+	rest    [lookupBatch]uint8  // the numbers of the records that were not counted
 }
 
 // headMasks[n] keeps the first n bytes of a head.
@@ -46,13 +46,13 @@ func mix(a, b uint64) uint64 {
 func narrow(hash uint64) uint32 { return uint32(hash*0x9e3779b97f4a7c15>>32) | 1 }
 
 // findHomes fills in the probes, leaves the place of each one's home slot in offsets, and returns the size of all the records.
-func (l *lookup) findHomes(data []byte, spans []Span, table []foldSlot) (sizes int) {
+func (l *lookup) findHomes(data []byte, spans []Span, table []repeatSlot) (sizes int) {
 	for from := 0; from < len(spans); from += burst {
 		to := min(from+burst, len(spans))
 		probes, offsets := l.probes[from:to], l.offsets[from:to]
 		sizes += identifyEach(probes, data, spans[from:to])
 		for i := range probes {
-			offsets[i] = home(table, probes[i].hash) * uint32(foldSlotBytes)
+			offsets[i] = home(table, probes[i].hash) * uint32(repeatSlotBytes)
 		}
 		prefetchEach((*byte)(unsafe.Pointer(&table[0])), offsets)
 	}
@@ -107,8 +107,8 @@ func (p *probe) identify(record []byte, keyLen int) {
 }
 
 // findCandidates leaves in offsets the place of the record with each probe's hash, or zero if none is near.
-// No slot points at zero, because a buffer's first record is never folded.
-func (l *lookup) findCandidates(n int, table []foldSlot, arena []byte) {
+// No slot points at zero, because a buffer's first record is never in the table.
+func (l *lookup) findCandidates(n int, table []repeatSlot, arena []byte) {
 	for from := 0; from < n; from += burst {
 		to := min(from+burst, n)
 		readNearSlots(l.probes[from:to], l.offsets[from:to], table)
@@ -117,10 +117,10 @@ func (l *lookup) findCandidates(n int, table []foldSlot, arena []byte) {
 }
 
 // readNearSlots replaces the offset of each probe's home slot with that of its candidate.
-func readNearSlots(probes []probe, offsets []uint32, table []foldSlot) {
+func readNearSlots(probes []probe, offsets []uint32, table []repeatSlot) {
 	base, offsets := unsafe.Pointer(&table[0]), offsets[:len(probes)]
 	for i := range probes {
-		near, hash := (*[nearSlots]foldSlot)(unsafe.Add(base, offsets[i])), probes[i].hash
+		near, hash := (*[nearSlots]repeatSlot)(unsafe.Add(base, offsets[i])), probes[i].hash
 		at, first, second, third := uint32(0), near[0].at, near[1].at, near[2].at
 		if near[0].hash == hash {
 			at = first
