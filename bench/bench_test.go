@@ -6,8 +6,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/google/pprof/profile"
 )
 
 func TestEveryBenchmarkRunsAtATinyScale(t *testing.T) {
@@ -25,7 +28,7 @@ func TestEveryBenchmarkRunsAtATinyScale(t *testing.T) {
 		t.Fatalf("%v\n%s", err, &log)
 	}
 	text := tables.String()
-	if strings.Count(text, "\n### ") != 2+len(studies()) || strings.Count(text, "\n| `") < len(mainWorkloads())+len(shapes()) ||
+	if strings.Count(text, "\n### ") != 3+len(studies()) || strings.Count(text, "\n| `") < len(mainWorkloads())+len(shapes()) ||
 		strings.Contains(text, "Left out") || strings.Contains(text, "NaN") {
 		t.Errorf("tables:\n%s", text)
 	}
@@ -35,6 +38,29 @@ func TestEveryBenchmarkRunsAtATinyScale(t *testing.T) {
 	data, _ := os.ReadFile(chart)
 	if err := xml.Unmarshal(data, &svg); err != nil || len(svg.Bars) != 1+3*len(mainWorkloads()) {
 		t.Errorf("the chart has %d rectangles, %v", len(svg.Bars), err)
+	}
+}
+
+func TestOnlyTheBusiestReducerAndTheJobItselfAreSerial(t *testing.T) {
+	var p profile.Profile
+	add := func(cpu int64, function string, labels ...string) {
+		sample := &profile.Sample{Value: []int64{cpu}, Label: map[string][]string{},
+			Location: []*profile.Location{{Line: []profile.Line{{Function: &profile.Function{Name: function}}}}}}
+		for pair := range slices.Chunk(labels, 2) {
+			sample.Label[pair[0]] = pair[1:]
+		}
+		p.Sample = append(p.Sample, sample)
+	}
+	const ours = "example.org/gostream/internal/f"
+	add(50, ours, "phase", "map", "task", "0")
+	add(20, ours, "phase", "reduce", "task", "0", "stage", "merge")
+	add(8, ours, "phase", "reduce", "task", "0")
+	add(10, ours, "phase", "reduce", "task", "1")
+	add(2, ours, "phase", "reduce", "task", "1", "stage", "plan")
+	add(3, ours)
+	add(7, "runtime.gcBgMarkWorker")
+	if got := sharesOf(&p); got != (cpuShares{pipes: 0.10, other: 0.05}) {
+		t.Errorf("got %+v", got)
 	}
 }
 

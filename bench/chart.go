@@ -19,7 +19,7 @@ func chart(results []result, peers []string) []byte {
 	text := func(x float64, attributes, content string) {
 		fmt.Fprintf(&svg, `<text x="%.0f" y="%d" %s>%s</text>`+"\n", x, y+13, attributes, html.EscapeString(content))
 	}
-	text(margin, `fill="#616e7c"`, "Seconds, and that over gostream's. Shorter is better.")
+	text(margin, `fill="#616e7c"`, "Seconds, and how many times as long as gostream's. Shorter is better.")
 	y += step
 	for _, r := range results {
 		text(margin, `font-weight="600"`, strings.ReplaceAll(r.title(), "`", ""))

@@ -46,7 +46,7 @@ func run(ctx context.Context, args []string, out, log io.Writer) error {
 	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
 	flags.SetOutput(log)
 	only := flags.String("only", "main,shapes,studies", "what to run, among: "+strings.Join(choices(), " "))
-	peers := flags.String("peers", "alone,sort,duckdb,hadoop", "the peers to run if they are installed; $DUCKDB and $HADOOP_STREAMING name other copies")
+	peers := flags.String("peers", "alone,sort,duckdb,clickhouse,hadoop", "the peers to run if they are installed; $DUCKDB, $PEER_PYTHON (one that has chdb) and $HADOOP_STREAMING name other copies")
 	product := flags.String("gostream", "gostream", "the `file` to time")
 	root := flags.String("root", ".", "the top `folder` of the repository")
 	flags.StringVar(&b.dir, "dir", filepath.Join(os.TempDir(), "gostream-bench"), "the `folder` that keeps the inputs; at scale 1 a full run needs 25 GB there")
@@ -65,7 +65,7 @@ func run(ctx context.Context, args []string, out, log io.Writer) error {
 	if b.only, err = pick(*only, choices()); err != nil {
 		return err
 	}
-	if b.peers, err = pick(*peers, []string{alone, sortPipeline, duckDB, hadoop}); err != nil {
+	if b.peers, err = pick(*peers, []string{alone, sortPipeline, duckDB, clickHouse, hadoop}); err != nil {
 		return err
 	}
 	if err := b.setUp(ctx, *root, *product); err != nil {
@@ -134,7 +134,7 @@ func (b *bench) setUp(ctx context.Context, root, product string) (err error) {
 		return fmt.Errorf("build bench/workload: %w", err)
 	}
 	b.env = slices.Concat( // a later value wins
-		[]string{"DUCKDB=duckdb", "HADOOP_STREAMING=" + filepath.Join(root, "bench", "hadoop", "streaming")},
+		[]string{"DUCKDB=duckdb", "PEER_PYTHON=python3", "HADOOP_STREAMING=" + filepath.Join(root, "bench", "hadoop", "streaming")},
 		os.Environ(),
 		[]string{"GOSTREAM=" + product, "PYTHON_JOB=" + filepath.Join(root, "bench", "python"),
 			"PATH=" + b.path(), "LC_ALL=C", "XDG_STATE_HOME=" + filepath.Join(b.dir, "state")})

@@ -15,18 +15,19 @@ const (
 	alone        = "alone"
 	sortPipeline = "sort"
 	duckDB       = "duckdb"
+	clickHouse   = "clickhouse"
 	hadoop       = "hadoop"
 )
 
 func label(peer string) string {
 	return map[string]string{gostream: "gostream", alone: "mapper and reducer alone", sortPipeline: "sort pipeline",
-		duckDB: "DuckDB", hadoop: "Hadoop, local mode"}[peer]
+		duckDB: "DuckDB", clickHouse: "ClickHouse", hadoop: "Hadoop, local mode"}[peer]
 }
 
 // installed returns the peers that were asked for, are among those given and can run.
 func (b *bench) installed(ctx context.Context, among ...string) (peers []string) {
 	probes := map[string]string{alone: "true", sortPipeline: "sort --parallel=1 /dev/null",
-		duckDB: `"$DUCKDB" -version`, hadoop: `"$HADOOP_STREAMING" -help`}
+		duckDB: `"$DUCKDB" -version`, clickHouse: `"$PEER_PYTHON" -c "import chdb"`, hadoop: `"$HADOOP_STREAMING" -help`}
 	for _, peer := range among {
 		if !slices.Contains(b.peers, peer) {
 			continue
@@ -42,7 +43,7 @@ func (b *bench) installed(ctx context.Context, among ...string) (peers []string)
 }
 
 func (b *bench) racer(ctx context.Context, j job, peer string) (racer, error) {
-	r := racer{name: peer, mayFail: peer == duckDB || peer == hadoop, once: peer == hadoop}
+	r := racer{name: peer, mayFail: peer == duckDB || peer == clickHouse || peer == hadoop, once: peer == hadoop}
 	switch peer {
 	case gostream:
 		r.command = b.gostream(j, "")
@@ -54,6 +55,8 @@ func (b *bench) racer(ctx context.Context, j job, peer string) (racer, error) {
 		r.command = j.mapped() + " | " + j.sort() + " | " + j.reduced()
 	case duckDB:
 		r.command = j.mapped() + " | " + j.duckDB() + " | " + j.reduced()
+	case clickHouse:
+		r.command = j.mapped() + " | " + j.clickHouse() + " | " + j.reduced()
 	case hadoop:
 		cores := runtime.NumCPU()
 		r.command = fmt.Sprintf(`"$HADOOP_STREAMING" -D hadoop.tmp.dir="$PWD/tmp" -D mapreduce.local.map.tasks.maximum=%d `+
@@ -101,6 +104,21 @@ func (j job) sort() string {
 		command += ` -t $'\t' -k1,1 -k2,2nr`
 	}
 	return command
+}
+
+// clickHouse is the engine in the Python package chdb. It is not held to the budget, and the table shows its peak.
+// Where the input is larger than the budget, it is told to spill once its sort holds half of that.
+func (j job) clickHouse() string {
+	columns, order := "a String, b String", "a"
+	if j.secondarySort {
+		columns, order = "a String, b Int64, c String", "a, b desc"
+	}
+	settings := ""
+	if int64(j.memoryMB)<<20 < j.bytes {
+		settings = fmt.Sprintf(" settings max_bytes_before_external_sort=%d, max_bytes_ratio_before_external_sort=0", j.memoryMB<<19)
+	}
+	return fmt.Sprintf(`TMPDIR="$PWD/tmp" "$PEER_PYTHON" -c 'import sys, chdb; chdb.query(sys.argv[1])' `+
+		`"select * from file('/dev/stdin', TSVRaw, '%s') order by %s%s into outfile '/dev/stdout' append format TSVRaw"`, columns, order, settings)
 }
 
 func (j job) duckDB() string {

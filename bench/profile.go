@@ -34,12 +34,13 @@ func (b *bench) writeProfile(ctx context.Context, path string) error {
 	}
 	err = pprof.StartCPUProfile(file)
 	for i := 0; err == nil && i < len(jobs); i++ {
-		err = b.runHere(ctx, jobs[i])
+		err = cmp.Or(b.clear(), b.runHere(ctx, jobs[i]))
 	}
 	pprof.StopCPUProfile()
 	return cmp.Or(err, file.Close())
 }
 
+// runHere runs a job in this process. The last one's output must have been cleared.
 func (b *bench) runHere(ctx context.Context, j job) error {
 	conf := genericopts.New()
 	for _, property := range append(j.properties(), fmt.Sprint("gostream.memory.mb=", j.memoryMB), "gostream.output.sync=false") {
@@ -56,5 +57,5 @@ func (b *bench) runHere(ctx context.Context, j job) error {
 	if _, err = running.Wait(ctx); ctx.Err() != nil {
 		err = cmp.Or(running.Kill(context.WithoutCancel(ctx)), err)
 	}
-	return cmp.Or(err, running.Close(), b.clear())
+	return cmp.Or(err, running.Close())
 }

@@ -23,7 +23,7 @@ type study struct {
 
 func studies() []study {
 	return []study{{"startup", (*bench).startup}, {"python", (*bench).python}, {"files", (*bench).smallFiles},
-		{"scaling", (*bench).scaling}, {"sync", (*bench).sync}, {"cores", (*bench).cores}}
+		{"scaling", (*bench).scaling}, {"sync", (*bench).sync}, {"cores", (*bench).cores}, {"serial", (*bench).serial}}
 }
 
 func (b *bench) startup(ctx context.Context) error {
@@ -129,7 +129,7 @@ func (b *bench) smallFiles(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	b.table("Small files", fmt.Sprintf("%d files of ten lines. All but the last command start one `cat` for each.", count), "Command", "Time", "Over gostream's")
+	b.table("Small files", fmt.Sprintf("%d files of ten lines. All but the last command start one `cat` for each.", count), "Command", "Time", "Times as long as gostream")
 	for _, r := range racers {
 		b.row(r.name, seconds(costs[r.name].wall), ratio(costs[r.name].wall, costs[gostream].wall))
 	}

@@ -16,10 +16,11 @@ type result struct {
 }
 
 func (b *bench) raceAll(ctx context.Context) error {
-	results, peers, err := b.raceGroup(ctx, "main", "Workloads", mainWorkloads(), alone, sortPipeline, duckDB, hadoop)
+	results, peers, err := b.raceGroup(ctx, "main", "Workloads", mainWorkloads(), alone, sortPipeline, duckDB, clickHouse, hadoop)
 	if err != nil {
 		return err
 	}
+	b.fastestPeers(results)
 	if b.chart != "" && len(results) > 0 {
 		if err := os.WriteFile(b.chart, chart(results, peers), 0o666); err != nil {
 			return err
@@ -27,6 +28,25 @@ func (b *bench) raceAll(ctx context.Context) error {
 	}
 	_, _, err = b.raceGroup(ctx, "shapes", "Awkward shapes", shapes(), sortPipeline)
 	return err
+}
+
+// fastestPeers prints the table for the README: each workload beside the peer that did best on it.
+func (b *bench) fastestPeers(results []result) {
+	if len(results) == 0 {
+		return
+	}
+	b.table("The fastest peer", "Each workload, beside the other sorter that was fastest on it.", "Workload", "gostream", "Fastest peer", "Its time", "Times as long")
+	for _, r := range results {
+		var fastest string
+		for peer, c := range r.costs {
+			if peer != gostream && peer != alone && (fastest == "" || c.wall < r.costs[fastest].wall) {
+				fastest = peer
+			}
+		}
+		if ours, theirs := r.costs[gostream].wall, r.costs[fastest].wall; fastest != "" {
+			b.row(r.title(), seconds(ours), label(fastest), seconds(theirs), ratio(theirs, ours))
+		}
+	}
 }
 
 // raceGroup prints a row for each workload as it finishes.
@@ -40,9 +60,9 @@ func (b *bench) raceGroup(ctx context.Context, group, heading string, workloads 
 	for _, peer := range peers {
 		columns = append(columns, label(peer))
 	}
-	note := "Seconds, that over gostream's, and the peak memory of the largest process."
+	note := "Each cell gives the time, how many times as long as gostream's that is, and the peak memory of the largest process."
 	if slices.Contains(peers, alone) {
-		note += " For the mapper and reducer alone: their CPU time over the cores."
+		note += " For the mapper and reducer alone, the time is their CPU time divided by the number of cores."
 	}
 	if slices.Contains(peers, hadoop) {
 		note += " Hadoop ran once."
