@@ -28,17 +28,14 @@ type fsCommand struct {
 }
 
 func (c *fsCommand) Run(ctx context.Context, launch shims.Launch) error {
-	conf, err := genericopts.Load()
+	conf, args, err := configureTool(launch)
 	if err != nil {
 		return err
 	}
-	// Not c.Words, where Kong has cut --name=value in two.
-	words, err := genericopts.Parse(conf, launch.Words[1:])
-	if err != nil {
-		return err
-	}
+	unused := warnOfUnusedCluster(conf, launch)
 	return withFiles(conf, func(files *mount.Table) error {
-		if status := fsshell.Run(ctx, files, words, interruptible{ctx, os.Stdin}, os.Stdout, os.Stderr); status != 0 {
+		setting := fsshell.Setting{Files: files, Stdin: interruptible{ctx, os.Stdin}, Stdout: os.Stdout, Stderr: os.Stderr, UnusedCluster: unused}
+		if status := fsshell.Run(ctx, setting, args); status != 0 {
 			return exitStatus(status)
 		}
 		return nil

@@ -7,12 +7,15 @@ import (
 	"runtime"
 	"runtime/debug"
 
+	"github.com/gostream/gostream/genericopts"
+	"github.com/gostream/gostream/internal/cli/console"
 	"github.com/gostream/gostream/internal/cli/shims"
-	"github.com/gostream/gostream/internal/conf/cmdline"
+	"github.com/gostream/gostream/internal/plan"
 )
 
 type shimsCommand struct {
-	Dir string `arg:"" help:"The folder to fill."`
+	Dir  string `arg:"" help:"The folder to fill."`
+	HDFS bool   `name:"hdfs" help:"Keep a stand-in HDFS in the folder, so that scripts cannot touch your own files."`
 }
 
 func (c *shimsCommand) Run() error {
@@ -23,14 +26,23 @@ func (c *shimsCommand) Run() error {
 	if program, err = filepath.EvalSymlinks(program); err != nil {
 		return err
 	}
-	home, err := filepath.Abs(c.Dir)
+	dir, err := filepath.Abs(c.Dir)
 	if err != nil {
 		return err
 	}
-	if err := shims.Install(home, program); err != nil {
+	files, err := plan.FileSystems(genericopts.New())
+	if err != nil {
 		return err
 	}
-	_, err = fmt.Printf("export HADOOP_HOME=%s\nexport PATH=\"$HADOOP_HOME/bin:$PATH\"\n", cmdline.Quote(home))
+	home := shims.Home{Dir: dir, Program: program, StandIn: c.HDFS, User: files.User}
+	if err := home.Install(); err != nil {
+		return err
+	}
+	commands, notice := home.Use()
+	if notice != "" {
+		fmt.Fprintln(os.Stderr, "gostream:", console.Printable(notice))
+	}
+	_, err = fmt.Print(commands)
 	return err
 }
 

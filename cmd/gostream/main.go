@@ -24,6 +24,8 @@ import (
 type grammar struct {
 	Streaming   streamingCommand   `cmd:"" aliases:"streamjob" help:"Run a job; the word may be left out."`
 	FS          fsCommand          `cmd:"" name:"fs" aliases:"dfs" passthrough:"" help:"Work on local, HDFS and S3 files, as hadoop fs does."`
+	GetConf     getconfCommand     `cmd:"" name:"getconf" passthrough:"" hidden:"" help:"Print a property, as hdfs getconf -confKey does."`
+	DFSAdmin    dfsadminCommand    `cmd:"" name:"dfsadmin" passthrough:"" hidden:"" help:"Ask about safe mode or switch it, as hdfs dfsadmin -safemode does."`
 	Job         jobCommand         `cmd:"" help:"List jobs, show one, or kill it."`
 	Application applicationCommand `cmd:"" aliases:"app" hidden:"" help:"The same as job, by YARN's name."`
 	Shims       shimsCommand       `cmd:"" help:"Make a Hadoop-like home whose hadoop, hdfs, mapred and yarn are gostream."`
@@ -79,7 +81,7 @@ func run(ctx context.Context) error {
 			return err
 		}
 	}
-	parsed, err := parse(launch.Words)
+	parsed, err := parse(launch)
 	if err != nil {
 		return err
 	}
@@ -91,13 +93,19 @@ func newParser() (*kong.Kong, error) {
 	return respell.New(&grammar{}, kong.Name("gostream"), kong.Help(printHelp))
 }
 
-func parse(words []string) (*kong.Context, error) {
+func parse(launch shims.Launch) (*kong.Context, error) {
+	words := launch.Words
 	parser, err := newParser()
 	if err != nil {
 		return nil, err
 	}
 	usage := "gostream -help"
-	if command := findCommand(parser.Model, words[0]); command != nil && !command.Passthrough {
+	command := findCommand(parser.Model, words[0])
+	if command == nil && launch.Hadoop {
+		return nil, fmt.Errorf("Hadoop's command %s is not supported; gostream stands in for jar (the streaming one), streaming, fs, dfs, job, application, "+
+			"getconf, dfsadmin and version", words[0])
+	}
+	if command != nil && !command.Passthrough {
 		flags, err := respell.Words(command, words[1:])
 		if err != nil {
 			return nil, err

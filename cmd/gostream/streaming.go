@@ -44,6 +44,9 @@ func (c *streamingCommand) Run(ctx context.Context, parsed *kong.Context, launch
 	if err != nil {
 		return err
 	}
+	if !c.Detached { // whose parent has warned
+		warnOfUnusedCluster(conf, launch)
+	}
 	input, _ := conf.Raw(jobflags.InputProperty)
 	output, _ := conf.Get(jobflags.OutputProperty, "") // Planning reports a value that cannot be expanded.
 	if output == "-" {
@@ -77,6 +80,9 @@ func configure(layers ...interface {
 		if err == nil {
 			err = layer.Apply(conf)
 		}
+	}
+	if err == nil {
+		shims.UseStandIn(conf)
 	}
 	return conf, err
 }

@@ -75,6 +75,9 @@ func (s *settings) site(engine Engine, files mount.Config) Site {
 	site := Site{Engine: engine, Files: files}
 	switch engine {
 	case YARN:
+		if files.StandIn() != "" {
+			s.fail("YARN cannot reach the stand-in HDFS in %s: give -jt local, or use the shims that were made without --hdfs", files.StandIn())
+		}
 		// A folder of our own, since many clusters stage in /user, among the users' files.
 		const property = "yarn.app.mapreduce.am.staging-dir"
 		site.Managers = s.resourceManagers()

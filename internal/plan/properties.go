@@ -28,6 +28,7 @@ fs.s3a.retry.limit
 fs.s3a.secret.key
 fs.s3a.session.token
 fs.trash.interval
+hadoop.shell.safely.delete.limit.num.files
 io.seqfile.compress.blocksize
 mapred.child.env
 mapred.combiner.class
@@ -137,6 +138,7 @@ gostream.cluster.bind.all
 gostream.cluster.heartbeat.timeout.ms
 gostream.cmdenv.*
 gostream.fs.hdfs.root
+gostream.fs.hdfs.standin
 gostream.local.isolate
 gostream.memory.mb
 gostream.output.bykey

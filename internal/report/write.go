@@ -2,6 +2,7 @@ package report
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -36,14 +37,17 @@ func Check(path string) error {
 	if err := unix.Access(filepath.Dir(path)+"/", unix.W_OK); err != nil {
 		return fmt.Errorf("-report %s: cannot write in %s: %w", path, filepath.Dir(path), err)
 	}
-	return nil
+	return checkReplaceable(path)
 }
 
 // Write saves the report of a job that has ended, in the form that path's suffix names.
-// The plan may be nil.
+// It replaces only an earlier report. The plan may be nil.
 func Write(path string, planned *plan.Job, s job.Status, warnings []string) error {
 	encode, err := encoderFor(path)
 	if err != nil {
+		return err
+	}
+	if err := cmp.Or(checkReplaceable(path), checkNotInput(path, planned)); err != nil {
 		return err
 	}
 	var data bytes.Buffer

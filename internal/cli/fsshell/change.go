@@ -4,9 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
+	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/gostream/gostream/internal/fsys"
@@ -61,57 +60,76 @@ func (s *shell) touchz(args []string) error {
 	})
 }
 
-func (s *shell) rm(args []string) error {
-	s.forEach(s.expandAll(args), func(it item) error {
-		switch {
-		case !it.exists && s.has("f"):
-			return nil
-		case !it.exists:
-			return it.fault(notFound)
-		case it.IsDir && !s.has("r") && !s.has("R"):
-			return it.fault(isDirectory)
-		case it.Path.IsRoot():
-			return it.fault("Cannot remove the root of a file system")
+func (s *shell) touch(args []string) error {
+	when := time.Now()
+	if s.has("t") {
+		var err error
+		if when, err = time.ParseInLocation("20060102:150405", s.options["t"], time.Local); err != nil {
+			return usageError("Unable to parse the specified timestamp " + s.options["t"] + ", which must be like 20310501:093000")
 		}
-		if kept, err := s.moveToTrash(it); kept || err != nil {
-			return err
+	}
+	return s.eachNew(args, func(it item) error {
+		if !it.exists {
+			if err := s.checkParent(it); err != nil || s.has("c") {
+				return err
+			}
+			if err := fsys.WriteFile(s.ctx, s.files, it.Path, nil); err != nil || !s.has("t") {
+				return err
+			}
 		}
-		if err := s.files.RemoveAll(s.ctx, it.Path); err != nil {
-			return err
+		if s.has("m") || !s.has("a") {
+			if err := s.files.SetModTime(s.ctx, it.Path, when); err != nil {
+				return err
+			}
 		}
-		fmt.Fprintln(s.stdout, "Deleted", it.shown)
-		return s.keepParent(it)
+		if s.has("a") || !s.has("m") {
+			return unlessUnsupported(s.files.SetAccessTime(s.ctx, it.Path, when))
+		}
+		return nil
 	})
+}
+
+// setrep succeeds, as Hadoop's does, on a file system that keeps only one copy.
+func (s *shell) setrep(args []string) error {
+	copies, err := strconv.ParseInt(args[0], 10, 16)
+	if err != nil || copies < 1 {
+		return usageError("Illegal replication, a positive integer expected")
+	}
+	var changed []item
+	s.options["R"] = ""
+	s.eachBelow(args[1:], func(it item) error {
+		if it.IsDir {
+			return nil
+		}
+		if err := unlessUnsupported(s.files.SetReplication(s.ctx, it.Path, int(copies))); err != nil {
+			return err
+		}
+		fmt.Fprintf(s.stdout, "Replication %d set: %s\n", copies, it.shown)
+		if s.has("w") {
+			changed = append(changed, it)
+		}
+		return nil
+	})
+	s.forEach(changed, func(file item) error { return s.awaitReplicas(file, int(copies)) })
 	return nil
 }
 
-// moveToTrash keeps what is removed from an HDFS whose trash is on. The NameNode empties it in time.
-func (s *shell) moveToTrash(it item) (kept bool, err error) {
-	trash := fsys.Path{Scheme: it.Path.Scheme, Host: it.Path.Host, Path: path.Join("/user", s.files.User, ".Trash")}
-	minutes, _ := strconv.ParseFloat(strings.TrimSpace(s.files.Properties["fs.trash.interval"]), 64)
-	if _, inTrash := trash.Rel(it.Path); inTrash || it.Path == trash || minutes <= 0 || s.has("skipTrash") || it.Path.Scheme != fsys.SchemeHDFS {
-		return false, nil
+func (s *shell) awaitReplicas(file item, copies int) error {
+	fmt.Fprintf(s.stdout, "Waiting for %s ...", file.shown)
+	for {
+		blocks, err := s.files.Blocks(s.ctx, file.Info)
+		if err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(blocks, func(b fsys.Block) bool { return len(b.Hosts) != copies }) {
+			fmt.Fprintln(s.stdout, " done")
+			return nil
+		}
+		s.stdout.Flush()
+		if err := pause(s.ctx); err != nil {
+			return err
+		}
 	}
-	to := trash.Join("Current", it.Path.Path)
-	taken, err := fsys.Exists(s.ctx, s.files, to)
-	if taken {
-		to.Path += strconv.FormatInt(time.Now().UnixMilli(), 10)
-	}
-	if err == nil {
-		err = s.files.MkdirAll(s.ctx, to.Dir())
-	}
-	if err == nil {
-		err = s.files.Chmod(s.ctx, trash, 0o700)
-	}
-	if err == nil {
-		err = s.files.Rename(s.ctx, it.Path, to)
-	}
-	if err != nil {
-		return false, fmt.Errorf("`%s': Failed to move to trash: %w. Consider using -skipTrash option", it.shown, err)
-	}
-	// Hadoop logs this, and mrjob accepts a record of that shape on stderr.
-	fmt.Fprintf(s.stderr, "%s INFO fs.TrashPolicyDefault: Moved: '%s' to trash at: %s\n", time.Now().Format("2006-01-02 15:04:05,000"), it.Path, to)
-	return true, nil
 }
 
 func (s *shell) rmdir(args []string) error {

@@ -9,6 +9,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/gostream/gostream/internal/fsys/mount"
@@ -30,6 +31,19 @@ type shell struct {
 	options map[string]string // those given
 	failed  bool
 	names   map[string]string // of local user and group ids
+	guard   func() guard
+
+	unusedCluster string // see Setting
+}
+
+// Setting is what a command runs with.
+type Setting struct {
+	Files          *mount.Table
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	// UnusedCluster is a folder of site files that Hadoop would have read, and gostream has not.
+	// If it is set, -rm refuses a path with no scheme.
+	UnusedCluster string
 }
 
 // usageError is a mistake in the command's words.
@@ -39,7 +53,8 @@ func (e usageError) Error() string { return string(e) }
 
 // Run runs the command in args, such as "-ls", "/data", and returns its exit status.
 // A command carries on after a path that fails, and reports each in one line.
-func Run(ctx context.Context, files *mount.Table, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+func Run(ctx context.Context, setting Setting, args []string) int {
+	stderr := setting.Stderr
 	if len(args) == 0 {
 		printCommands(stderr)
 		return statusUsage
@@ -54,8 +69,8 @@ func Run(ctx context.Context, files *mount.Table, args []string, stdin io.Reader
 		return statusUsage
 	}
 	s := &shell{
-		ctx: ctx, files: files, stdin: stdin, stdout: bufio.NewWriter(stdout), stderr: stderr,
-		name: c.Name[1:], names: map[string]string{},
+		ctx: ctx, files: setting.Files, stdin: setting.Stdin, stdout: bufio.NewWriter(setting.Stdout), stderr: stderr,
+		name: c.Name[1:], names: map[string]string{}, guard: sync.OnceValue(newGuard), unusedCluster: setting.UnusedCluster,
 	}
 	err := s.run(c, args[1:])
 	if mistake, ok := errors.AsType[usageError](err); ok {
@@ -80,9 +95,12 @@ func (s *shell) run(c command, words []string) (err error) {
 		fmt.Fprintf(s.stderr, "%s: DEPRECATED: Please use '%s' instead.\n", s.name, c.replacement)
 		words = append([]string{"-" + c.implied}, words...)
 	}
-	// A mode such as -w and a command's name are not options.
-	if s.options, words, err = c.parse(words, c.Name == "-chmod" || c.Name == "-help"); err != nil {
+	// A mode such as -w, a command's name and an expression of -find are not options.
+	if s.options, words, err = c.parse(words, slices.Contains([]string{"-chmod", "-help", "-usage", "-find"}, c.Name)); err != nil {
 		return err
+	}
+	if slices.Contains(words, "") { // most often a variable that is not set
+		return usageError("Can not create a Path from an empty string")
 	}
 	return c.run(s, words)
 }
@@ -101,6 +119,8 @@ scan:
 			options[name], words = words[1], words[2:]
 		case slices.Contains(known, name):
 			options[name], words = "", words[1:]
+		case slices.Contains(known, name[:1]+"*"):
+			options[name[:1]], words = name[1:], words[1:]
 		case lenient:
 			break scan
 		default:
@@ -123,6 +143,14 @@ func tooFew(want, got int) error {
 func (s *shell) has(option string) bool {
 	_, given := s.options[option]
 	return given
+}
+
+// unlessUnsupported drops the error of a file system that lacks an ability.
+func unlessUnsupported(err error) error {
+	if errors.Is(err, errors.ErrUnsupported) {
+		return nil
+	}
+	return err
 }
 
 // stopped reports whether the command was interrupted or has lost its output.
@@ -160,6 +188,10 @@ func (s *shell) help(names []string) error {
 		c, known := lookUp("-" + strings.TrimPrefix(name, "-"))
 		if !known {
 			return usageError(fmt.Sprintf("`%s': Unknown command", name))
+		}
+		if s.name == "usage" {
+			fmt.Fprintf(s.stdout, "Usage: gostream fs [generic options] %s %s\n", c.Name, c.Usage)
+			continue
 		}
 		fmt.Fprintf(s.stdout, "%s %s :\n  %s\n", c.Name, c.Usage, c.Summary)
 	}

@@ -1,6 +1,7 @@
 package fsshell_test
 
 import (
+	"time"
 	"bytes"
 	"fmt"
 	"os"
@@ -60,7 +61,7 @@ func replay(t *testing.T, s fsystest.Site, name string) {
 			words[i] = expand.Replace(word)
 		}
 		var printed strings.Builder
-		status := fsshell.Run(t.Context(), s.Table, words, strings.NewReader("piped\n"), &printed, &printed)
+		status := fsshell.Run(t.Context(), fsshell.Setting{Files: s.Table, Stdin: strings.NewReader("piped\n"), Stdout: &printed, Stderr: &printed}, words)
 		if text := plain(abbreviate.Replace(printed.String())); text != "" {
 			fmt.Fprintln(&got, strings.TrimSuffix(text, "\n"))
 		}
@@ -92,5 +93,14 @@ func replayAll(t *testing.T, newSite func(*testing.T) fsystest.Site, names ...st
 }
 
 func TestLocalDisk(t *testing.T) {
-	replayAll(t, func(t *testing.T) fsystest.Site { return fsystest.Local(t) }, "read", "change", "folders", "usage")
+	replayAll(t, func(t *testing.T) fsystest.Site { return fsystest.Local(t) }, "read", "change", "folders", "find", "times", "usage")
+}
+
+func TestStandInHDFS(t *testing.T) {
+	replayAll(t, func(t *testing.T) fsystest.Site { return fsystest.StandIn(t) }, "read", "change", "folders", "find", "times")
+}
+
+func TestMain(m *testing.M) {
+	time.Local = time.UTC // -touch reads local times, and -stat prints UTC
+	m.Run()
 }

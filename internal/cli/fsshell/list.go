@@ -2,6 +2,7 @@ package fsshell
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os/user"
@@ -9,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/gostream/gostream/internal/fsys"
 )
@@ -25,16 +27,41 @@ func (s *shell) ls(args []string) error {
 		if it.IsDir && !s.has("d") {
 			return l.folder(it)
 		}
-		l.widen(it)
-		l.print(it)
-		return nil
+		it, err := l.withShownTime(it)
+		if err == nil {
+			l.widen(it)
+			l.print(it)
+		}
+		return err
 	})
+}
+
+// withShownTime puts the time of the last access, given -u, in the place of that of the last change.
+func (l *listing) withShownTime(it item) (_ item, err error) {
+	if l.has("u") {
+		it.ModTime, err = l.accessTime(it)
+	}
+	return it, err
+}
+
+// accessTime is 1970 on a file system that records none, as in Hadoop.
+func (s *shell) accessTime(it item) (time.Time, error) {
+	when, err := s.files.AccessTime(s.ctx, it.Path)
+	if err != nil {
+		return time.Unix(0, 0), unlessUnsupported(err)
+	}
+	return when, nil
 }
 
 func (l *listing) folder(dir item) error {
 	items, err := l.children(dir)
 	if err != nil {
 		return err
+	}
+	for i := range items {
+		if items[i], err = l.withShownTime(items[i]); err != nil {
+			return err
+		}
 	}
 	if len(items) > 0 && !l.has("R") && !l.has("C") {
 		fmt.Fprintf(l.stdout, "Found %d items\n", len(items))
@@ -68,6 +95,14 @@ func (l *listing) widen(it item) {
 }
 
 func (l *listing) print(it item) {
+	if l.has("q") {
+		it.shown = strings.Map(func(c rune) rune {
+			if !unicode.IsGraphic(c) {
+				return '?'
+			}
+			return c
+		}, it.shown)
+	}
 	if l.has("C") {
 		fmt.Fprintln(l.stdout, it.shown)
 		return
@@ -168,6 +203,11 @@ func (s *shell) fact(it item, letter string) any {
 		return it.Replication
 	case "u":
 		return s.owner(it)
+	case "x", "X":
+		when, err := s.accessTime(it)
+		s.report(err)
+		it.ModTime = when
+		return s.fact(it, map[string]string{"x": "y", "X": "Y"}[letter])
 	case "y":
 		return it.ModTime.UTC().Format(time.DateTime)
 	case "Y":
@@ -186,10 +226,20 @@ func (s *shell) test(args []string) error {
 	}
 	for _, it := range s.expandAll(args) {
 		holds := s.has("e") || s.has("d") && it.IsDir || s.has("f") && !it.IsDir ||
-			s.has("s") && it.Size > 0 || s.has("z") && it.Size == 0
+			s.has("s") && it.Size > 0 || s.has("z") && it.Size == 0 ||
+			it.exists && (s.has("r") && s.mayAccess(it, 4) || s.has("w") && s.mayAccess(it, 2))
 		if !it.exists || !holds {
 			s.failed = true
 		}
 	}
 	return nil
+}
+
+// mayAccess is true on a file system that has no permissions.
+func (s *shell) mayAccess(it item, rights fs.FileMode) bool {
+	err := unlessUnsupported(s.files.CheckAccess(s.ctx, it.Path, rights))
+	if !errors.Is(err, fs.ErrPermission) {
+		s.report(err)
+	}
+	return err == nil
 }

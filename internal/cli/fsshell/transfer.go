@@ -1,6 +1,7 @@
 package fsshell
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -84,7 +85,12 @@ func (s *shell) inside(dir, from item) (item, error) {
 	return s.look(dir.Path.Join(from.Path.Base()), dir.childName(from.Path.Base()))
 }
 
-func (s *shell) cp(args []string) error { return s.transferMatches(args, false, s.copy) }
+func (s *shell) cp(args []string) error {
+	if letters := s.options["p"]; strings.Trim(letters, "top") != "" {
+		return usageError("-p" + letters + ": only times (t), owners (o) and permissions (p) can be kept, and not ACLs or extended attributes")
+	}
+	return s.transferMatches(args, false, s.copy)
+}
 
 func (s *shell) get(args []string) error { return s.transferMatches(args, true, s.copy) }
 
@@ -160,10 +166,21 @@ func (s *shell) copy(from, to item) error {
 	if err != nil || !s.has("p") {
 		return err
 	}
-	if err := s.files.Chmod(s.ctx, to.Path, from.Mode); err != nil {
-		return err
+	return s.preserve(from, to.Path, cmp.Or(s.options["p"], "tp"))
+}
+
+// preserve gives a copy the owner (o), the permissions (p) and the time (t) of its source, as far as letters asks.
+func (s *shell) preserve(from item, to fsys.Path, letters string) (err error) {
+	if strings.Contains(letters, "o") {
+		err = s.files.Chown(s.ctx, to, s.owner(from), s.group(from))
 	}
-	return s.files.SetModTime(s.ctx, to.Path, from.ModTime)
+	if err == nil && strings.Contains(letters, "p") {
+		err = s.files.Chmod(s.ctx, to, from.Mode)
+	}
+	if err == nil && strings.Contains(letters, "t") {
+		err = s.files.SetModTime(s.ctx, to, from.ModTime)
+	}
+	return err
 }
 
 func (s *shell) copyFolder(from, to item) error {

@@ -3,11 +3,15 @@
 package shims
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"strings"
+
+	"github.com/gostream/gostream/internal/conf/cmdline"
 )
 
 // HadoopVersion is the release of Hadoop that gostream behaves as.
@@ -15,27 +19,50 @@ const HadoopVersion = "3.4.2"
 
 func launchers() []string { return []string{"hadoop", "hdfs", "mapred", "yarn"} }
 
-// Install fills home with the launchers, as links to program, and an empty
-// streaming jar. It can be repeated, and replaces nothing of a real Hadoop.
-func Install(home, program string) error {
-	bin := filepath.Join(home, "bin")
-	lib := filepath.Join(home, "share", "hadoop", "tools", "lib")
+// Home is a folder that looks like Hadoop's:
+//
+//	bin/hadoop, hdfs, mapred, yarn     the launchers
+//	share/hadoop/tools/lib/*.jar       an empty streaming jar
+//
+// A launcher is a link to gostream, which knows by that name what is meant. With a stand-in HDFS it is a
+// script, which names the stand-in and then runs such a link, so that it is safe whatever the caller's environment:
+//
+//	libexec/hadoop, hdfs, mapred, yarn the links
+//	hdfs/                              the stand-in's files
+type Home struct {
+	Dir     string // absolute
+	Program string // gostream itself
+	StandIn bool
+	User    string // gets a folder in the stand-in
+}
+
+// scriptHeader starts each launcher that is a script, and is the proof that Install made it.
+const scriptHeader = "#!/bin/sh\n# Made by gostream shims --hdfs.\n"
+
+func (h Home) standInDir() string { return filepath.Join(h.Dir, "hdfs") }
+
+// Install fills the folder. It can be repeated, keeps the stand-in's files, and replaces nothing of a real Hadoop.
+func (h Home) Install() error {
 	for _, name := range launchers() {
-		if link := filepath.Join(bin, name); !replaceable(link, program) {
-			return fmt.Errorf("%s exists and is not a link to gostream; name a new folder", link)
+		for _, folder := range []string{"bin", "libexec"} {
+			if file := filepath.Join(h.Dir, folder, name); !h.isOurs(file) {
+				return fmt.Errorf("%s exists and is not a link to gostream; name a new folder", file)
+			}
 		}
 	}
-	if err := errors.Join(os.MkdirAll(bin, 0o755), os.MkdirAll(lib, 0o755)); err != nil {
+	if h.StandIn {
+		if err := h.makeStandIn(); err != nil {
+			return err
+		}
+	}
+	for _, name := range launchers() {
+		if err := h.installLauncher(name); err != nil {
+			return err
+		}
+	}
+	lib := filepath.Join(h.Dir, "share", "hadoop", "tools", "lib")
+	if err := os.MkdirAll(lib, 0o755); err != nil {
 		return err
-	}
-	for _, name := range launchers() {
-		link := filepath.Join(bin, name)
-		if err := os.Remove(link); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		if err := os.Symlink(program, link); err != nil {
-			return err
-		}
 	}
 	jar, err := os.OpenFile(filepath.Join(lib, "hadoop-streaming-"+HadoopVersion+".jar"), os.O_CREATE, 0o644)
 	if err != nil {
@@ -44,11 +71,84 @@ func Install(home, program string) error {
 	return jar.Close()
 }
 
-// replaceable reports whether link is absent, or was made by Install for some copy of program.
-func replaceable(link, program string) bool {
-	if _, err := os.Lstat(link); err != nil {
+// isOurs reports whether file is absent, or was made by Install for some copy of the program.
+func (h Home) isOurs(file string) bool {
+	if _, err := os.Lstat(file); err != nil {
 		return true
 	}
-	target, err := os.Readlink(link)
-	return err == nil && filepath.Base(target) == filepath.Base(program)
+	if target, err := os.Readlink(file); err == nil {
+		return filepath.Base(target) == filepath.Base(h.Program)
+	}
+	text, _ := os.ReadFile(file)
+	return strings.HasPrefix(string(text), scriptHeader)
+}
+
+// makeStandIn does not take over a folder of the user's that happens to have its name: a script would be free to empty it.
+func (h Home) makeStandIn() error {
+	proof := h.standInDir() + ".version"
+	if _, err := os.Stat(proof); err != nil {
+		if entries, _ := os.ReadDir(h.standInDir()); len(entries) > 0 {
+			return fmt.Errorf("%s holds files, and gostream did not make it; name a new folder", h.standInDir())
+		}
+	}
+	if err := os.MkdirAll(h.standInDir(), 0o777); err != nil {
+		return err
+	}
+	return errors.Join(
+		os.WriteFile(proof, []byte("gostream stand-in HDFS 1\n"), 0o666),
+		os.MkdirAll(filepath.Join(h.standInDir(), "user", path.Clean("/"+h.User)), 0o777),
+		os.MkdirAll(filepath.Join(h.standInDir(), "tmp"), 0o777),
+	)
+}
+
+func (h Home) installLauncher(name string) error {
+	launcher := filepath.Join(h.Dir, "bin", name)
+	link := func(file string) error { return os.Symlink(h.Program, file) }
+	if !h.StandIn {
+		return replace(launcher, link)
+	}
+	inner := filepath.Join(h.Dir, "libexec", name)
+	if err := replace(inner, link); err != nil {
+		return err
+	}
+	script := fmt.Sprintf("%sexport %s=%s\nexec %s \"$@\"\n", scriptHeader, standInVariable, cmdline.Quote(h.standInDir()), cmdline.Quote(inner))
+	return replace(launcher, func(file string) error { return os.WriteFile(file, []byte(script), 0o755) })
+}
+
+// replace makes file anew, in one step: were it missing for a moment, a running script could reach a real Hadoop further along PATH.
+func replace(file string, create func(file string) error) error {
+	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
+		return err
+	}
+	draft := file + "." + rand.Text()
+	if err := create(draft); err != nil {
+		return err
+	}
+	return os.Rename(draft, file)
+}
+
+// Use returns the shell commands that put the home to use in the present environment, and what the user should know about it.
+func (h Home) Use() (commands, notice string) {
+	commands = fmt.Sprintf("export HADOOP_HOME=%s\nexport PATH=\"$HADOOP_HOME/bin:$PATH\"\n", cmdline.Quote(h.Dir))
+	site := os.Getenv(confVariable)
+	if h.StandIn {
+		commands += fmt.Sprintf("export %s=%s\n", standInVariable, cmdline.Quote(h.standInDir()))
+		if _, remoteJobs := describeSite(site); site != "" && remoteJobs {
+			return commands + "unset " + confVariable + "\n", fmt.Sprintf("the cluster that %s names is not used with a stand-in HDFS", site)
+		}
+		return commands, ""
+	}
+	if os.Getenv(standInVariable) != "" { // of a home that was in use before
+		commands += "unset " + standInVariable + "\n"
+	}
+	if found := findCluster(); found != "" { // which the new HADOOP_HOME would hide
+		site = found
+		commands += fmt.Sprintf("export %s=%s\n", confVariable, cmdline.Quote(site))
+		notice = "using the cluster that " + site + " names"
+	}
+	if remoteFiles, _ := describeSite(site); site == "" || !remoteFiles {
+		notice = "paths with no scheme are your local files, so a script's \"hadoop fs -rm\" deletes those. " +
+			"To give scripts an HDFS of their own, use: gostream shims --hdfs " + cmdline.Quote(h.Dir)
+	}
+	return commands, notice
 }

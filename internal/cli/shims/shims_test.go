@@ -33,7 +33,7 @@ func TestOnlyTheJarsOwnNameCounts(t *testing.T) {
 func TestInstallFollowsAMovedProgram(t *testing.T) {
 	home := t.TempDir()
 	for _, program := range []string{"/old/gostream", "/new/gostream"} {
-		if err := Install(home, program); err != nil {
+		if err := (Home{Dir: home, Program: program}).Install(); err != nil {
 			t.Fatal(err)
 		}
 		if target, _ := os.Readlink(filepath.Join(home, "bin", "yarn")); target != program {
@@ -51,10 +51,20 @@ func TestInstallSparesARealHadoop(t *testing.T) {
 	if err := os.WriteFile(script, []byte("#!/bin/sh\n"), 0o755); err != nil {
 		t.Fatal(err)
 	}
-	if err := Install(home, "/bin/gostream"); err == nil || !strings.Contains(err.Error(), script) {
+	if err := (Home{Dir: home, Program: "/bin/gostream"}).Install(); err == nil || !strings.Contains(err.Error(), script) {
 		t.Errorf("got %v, want a refusal that names %s", err, script)
 	}
 	if entries, _ := os.ReadDir(filepath.Dir(script)); len(entries) != 1 {
 		t.Errorf("bin holds %d entries, want it untouched", len(entries))
+	}
+}
+
+func TestAUsersFolderDoesNotBecomeTheStandIn(t *testing.T) {
+	home := Home{Dir: t.TempDir(), Program: "/bin/gostream", StandIn: true, User: "ann"}
+	if err := os.MkdirAll(filepath.Join(home.Dir, "hdfs", "notes"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	if err := home.Install(); err == nil || !strings.Contains(err.Error(), "did not make") {
+		t.Errorf("got %v, want a refusal", err)
 	}
 }

@@ -3,6 +3,7 @@ package glob
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -147,4 +148,15 @@ func (e element) match(name string) bool {
 		next++
 	}
 	return next == len(e.tokens)
+}
+
+// NameMatcher returns a test of whether a file's name, with no folder, matches pattern.
+func NameMatcher(pattern string) (func(name string) bool, error) {
+	alternatives, err := parse(pattern)
+	return func(name string) bool {
+		return slices.ContainsFunc(alternatives, func(elements []element) bool {
+			e := elements[0]
+			return len(elements) == 1 && (e.tokens == nil && e.literal == name || e.tokens != nil && e.match(name))
+		})
+	}, err
 }

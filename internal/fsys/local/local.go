@@ -21,6 +21,8 @@ const defaultBlockSize = 32 << 20
 // FS implements fsys.FS. The zero value is ready for use.
 type FS struct {
 	BlockSize int64 // 0 means Hadoop's default, 32 MiB
+	// Umask, if it is set, takes the place of the process's for new files and folders.
+	Umask *fs.FileMode
 }
 
 func (l FS) Stat(_ context.Context, p fsys.Path) (fsys.Info, error) {
@@ -80,11 +82,31 @@ func (FS) Open(_ context.Context, p fsys.Path, offset int64) (io.ReadCloser, err
 	return f, nil
 }
 
-func (FS) Create(_ context.Context, p fsys.Path) (fsys.Writer, error) {
-	f, err := os.OpenFile(p.Path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+// masked returns the permissions that Umask leaves.
+func (l FS) masked(permissions fs.FileMode) fs.FileMode {
+	if l.Umask == nil {
+		return permissions
+	}
+	return permissions &^ *l.Umask
+}
+
+// grant gives a new file or folder the permissions that the process's umask has taken from it, and Umask does not.
+// A disk that has no permissions, such as FAT, refuses, which is no reason to fail.
+func (l FS) grant(name string, permissions fs.FileMode) {
+	if l.Umask == nil {
+		return
+	}
+	if info, err := os.Lstat(name); err == nil && info.Mode().Perm() != l.masked(permissions) {
+		os.Chmod(name, info.Mode()|l.masked(permissions))
+	}
+}
+
+func (l FS) Create(_ context.Context, p fsys.Path) (fsys.Writer, error) {
+	f, err := os.OpenFile(p.Path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, l.masked(0o666))
 	if err != nil {
 		return nil, err
 	}
+	l.grant(p.Path, 0o666)
 	return writer{f}, nil
 }
 
@@ -98,9 +120,33 @@ func (w writer) Abort() error {
 	return nil
 }
 
-func (FS) Mkdir(_ context.Context, p fsys.Path) error { return os.Mkdir(p.Path, 0o777) }
+func (l FS) Mkdir(_ context.Context, p fsys.Path) error {
+	if err := os.Mkdir(p.Path, l.masked(0o777)); err != nil {
+		return err
+	}
+	l.grant(p.Path, 0o777)
+	return nil
+}
 
-func (FS) MkdirAll(_ context.Context, p fsys.Path) error { return os.MkdirAll(p.Path, 0o777) }
+func (l FS) MkdirAll(ctx context.Context, p fsys.Path) error {
+	err := l.Mkdir(ctx, p)
+	if errors.Is(err, fs.ErrNotExist) && !p.IsRoot() {
+		if err := l.MkdirAll(ctx, p.Dir()); err != nil {
+			return err
+		}
+		err = l.Mkdir(ctx, p)
+	}
+	if err == nil {
+		return nil
+	}
+	switch info, statErr := os.Stat(p.Path); {
+	case statErr != nil:
+		return err
+	case !info.IsDir():
+		return &fs.PathError{Op: "mkdir", Path: p.Path, Err: syscall.ENOTDIR}
+	}
+	return nil
+}
 
 func (FS) Rename(_ context.Context, from, to fsys.Path) error { return os.Rename(from.Path, to.Path) }
 

@@ -11,12 +11,14 @@ import (
 
 // LockFile locks an open file or folder as fsys.FS.Lock does, and owns f from then on.
 // It fails with fs.ErrNotExist if the last holder removed or renamed f, so that
-// whoever gets the lock has the file that bears the name.
+// whoever gets the lock has the file that has the name. On a disk with no locks it fails with errors.ErrUnsupported.
 func LockFile(f *os.File) (fsys.Lock, error) {
 	err := syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
 	switch {
 	case err == syscall.EWOULDBLOCK:
 		err = fsys.ErrLocked
+	case err == syscall.ENOLCK: // NFS with no lock daemon. ENOSYS, of Lustre with noflock, matches already.
+		err = errors.ErrUnsupported
 	case err == nil && !(lock{f}).Guards(fsys.Local(f.Name())):
 		err = fs.ErrNotExist
 	}

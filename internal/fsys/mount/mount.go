@@ -13,6 +13,7 @@ import (
 	"github.com/gostream/gostream/internal/fsys/hdfs"
 	"github.com/gostream/gostream/internal/fsys/local"
 	"github.com/gostream/gostream/internal/fsys/s3"
+	"github.com/gostream/gostream/internal/fsys/standin"
 )
 
 // Config is all that a process needs to reach a job's files. It may hold keys.
@@ -32,12 +33,27 @@ type Config struct {
 // ReadSettings checks the properties of p's file system, and keeps the result. It connects to nothing, and leaves copies of c as they are.
 func (c *Config) ReadSettings(p fsys.Path) error {
 	switch {
+	case p.IsLocal(), p.Scheme == fsys.SchemeHDFS && c.StandIn() != "":
+		_, err := c.disk()
+		return err
 	case p.Scheme == fsys.SchemeHDFS:
 		return readOnce(&c.HDFS, p.Host, c.Properties, hdfs.ReadSettings)
 	case p.IsObjectStore():
 		return readOnce(&c.S3, p.Host, c.Properties, s3.ReadSettings)
 	}
 	return nil
+}
+
+// disk returns the local file system. It has the process's umask unless a property sets another.
+func (c Config) disk() (local.FS, error) {
+	disk := local.FS{BlockSize: c.LocalBlockSize}
+	text := c.Properties[fsys.UmaskProperty]
+	if text == "" {
+		return disk, nil
+	}
+	umask, err := fsys.ParseUmask(text)
+	disk.Umask = &umask
+	return disk, err
 }
 
 func readOnce[S any](byHost *map[string]S, host string, properties map[string]string, read func(string, map[string]string) (S, error)) error {
@@ -68,7 +84,8 @@ func (c Config) Portable() Config {
 // Table is a fsys.FS, Locator and Uploader for paths of every scheme. It connects on first use.
 type Table struct {
 	Config
-	local fsys.FS
+	local    fsys.FS
+	localErr error // of its settings
 
 	mu     sync.Mutex
 	remote map[fsys.Path]remoteFS // by root
@@ -81,7 +98,8 @@ type remoteFS interface {
 
 // New returns a Table that has not connected to anything.
 func New(c Config) *Table {
-	return &Table{Config: c, local: local.FS{BlockSize: c.LocalBlockSize}, remote: map[fsys.Path]remoteFS{}}
+	disk, err := c.disk()
+	return &Table{Config: c, local: disk, localErr: err, remote: map[fsys.Path]remoteFS{}}
 }
 
 // Close ends all connections.
@@ -98,7 +116,7 @@ func (t *Table) Close() error {
 
 func (t *Table) resolve(p fsys.Path) (fsys.FS, error) {
 	if p.IsLocal() {
-		return t.local, nil
+		return t.local, t.localErr
 	}
 	root := fsys.Path{Scheme: p.Scheme, Host: p.Host, Path: "/"}
 	t.mu.Lock()
@@ -119,6 +137,9 @@ func (t *Table) connect(root fsys.Path) (remoteFS, error) {
 	switch err := c.ReadSettings(root); {
 	case err != nil:
 		return nil, err
+	case root.Scheme == fsys.SchemeHDFS && c.StandIn() != "":
+		disk, err := c.disk()
+		return standin.FS{Disk: disk, Root: fsys.Local(c.StandIn()), User: c.User}, err
 	case root.Scheme == fsys.SchemeHDFS:
 		return hdfs.New(c.User, c.HDFS[root.Host])
 	case root.IsObjectStore():

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/fsys/glob"
+	"github.com/gostream/gostream/internal/fsys/standin"
 )
 
 const (
@@ -18,7 +19,7 @@ const (
 
 // Qualify resolves a path as a user typed it, and connects to nothing. With no scheme it is on
 // fs.defaultFS. A relative path starts from the working folder, or on HDFS and S3 from /user/NAME.
-// Where gostream.fs.hdfs.root stands in for HDFS, the result is a local path.
+// With a StandIn, every NameNode is that one. With gostream.fs.hdfs.root, a path on no NameNode becomes a local one.
 func (c Config) Qualify(text string) (fsys.Path, error) {
 	return c.qualify(text, func(folder string) string { return folder })
 }
@@ -30,8 +31,17 @@ func (c Config) QualifyGlob(text string) (fsys.Path, error) {
 
 // OnLocalDisk returns c with local files as the default, for arguments that name them without a scheme.
 func (c Config) OnLocalDisk() Config {
-	c.Properties = map[string]string{hdfsRootProperty: c.Properties[hdfsRootProperty]}
+	c.Properties = map[string]string{hdfsRootProperty: c.Properties[hdfsRootProperty], standin.Property: c.Properties[standin.Property]}
 	return c
+}
+
+// StandIn returns the local folder that stands in for every HDFS, or "".
+func (c Config) StandIn() string {
+	dir := c.Properties[standin.Property]
+	if dir != "" && !path.IsAbs(dir) {
+		return path.Join(c.WorkDir, dir)
+	}
+	return dir
 }
 
 func (c Config) qualify(text string, quote func(folder string) string) (fsys.Path, error) {
@@ -61,10 +71,12 @@ func (c Config) qualify(text string, quote func(folder string) string) (fsys.Pat
 			return fsys.Path{}, fmt.Errorf("%s: a local path has no host; write file:///%s%s", text, host, name)
 		}
 		p.Host = ""
+	case scheme == fsys.SchemeHDFS && c.StandIn() != "":
+		p.Host = standin.Host
 	case scheme == fsys.SchemeHDFS && host == "":
 		root := c.Properties[hdfsRootProperty]
 		if root == "" {
-			return fsys.Path{}, fmt.Errorf("%s: no NameNode is configured; set %s (or -fs), or set %s to a local folder that stands in for HDFS",
+			return fsys.Path{}, fmt.Errorf("%s: no NameNode is configured; set %s (or -fs), or make a stand-in with gostream shims --hdfs, or set %s to a local folder",
 				text, defaultFSProperty, hdfsRootProperty)
 		}
 		if _, _, root = fsys.Split(root); !path.IsAbs(root) {

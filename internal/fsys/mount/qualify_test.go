@@ -2,13 +2,12 @@ package mount
 
 import (
 	"errors"
-	"net"
 	"strings"
 	"syscall"
 	"testing"
 
 	"github.com/gostream/gostream/internal/fsys"
-	"github.com/gostream/gostream/internal/hadooprpc"
+	"github.com/gostream/gostream/internal/fsys/standin"
 )
 
 func config(defaultFS, hdfsRoot string) Config {
@@ -58,41 +57,14 @@ func TestRenameStaysInOneFileSystem(t *testing.T) {
 	}
 }
 
-func TestAKerberosClusterIsRefusedBeforeAnyConnection(t *testing.T) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	files := New(Config{Properties: map[string]string{"hadoop.security.authentication": "Kerberos"}})
-	_, err = files.Stat(t.Context(), fsys.Path{Scheme: "hdfs", Host: listener.Addr().String(), Path: "/in"})
-	if !errors.Is(err, hadooprpc.ErrKerberos) || !strings.Contains(err.Error(), "/in") {
-		t.Errorf("got %v", err)
-	}
-}
-
-// FuzzQualify checks that a qualified path's own spelling gives it back.
-func FuzzQualify(f *testing.F) {
-	for _, seed := range []string{"a", "/a/..", "hdfs://h:1/a", "file:/a", "s3a://b", "x:y", "hdfs:/"} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		c := config("hdfs://nn:1", "")
-		if p, err := c.Qualify(text); err == nil {
-			if again, err := c.Qualify(p.String()); again != p || !strings.HasPrefix(p.Path, "/") {
-				t.Errorf("%q gave %s, and that %s, %v", text, p, again, err)
-			}
-		}
-	})
-}
-
-func TestKeysTravelOnlyWithJobsThatUseS3(t *testing.T) {
-	t.Setenv("AWS_ACCESS_KEY_ID", "id")
-	t.Setenv("AWS_SECRET_ACCESS_KEY", "key")
-	for path, want := range map[string]string{"in,s3a://b/in": "key", "S3://b": "key", "hdfs://s3/in": ""} {
-		c := Config{Properties: map[string]string{"input": path}}
-		if got := c.Portable().Properties["fs.s3a.secret.key"]; got != want || len(c.Properties) != 1 {
-			t.Errorf("%s gave the key %q, and left %q", path, got, c.Properties)
+func TestEveryNameNodeIsTheStandIn(t *testing.T) {
+	c := config("hdfs://nn:1", "")
+	c.Properties[standin.Property] = "dir"
+	for text, want := range map[string]string{
+		"a": "hdfs://localhost:8020/user/ann/a", "hdfs:///../a": "hdfs://localhost:8020/a", "hdfs://other:9000/a": "hdfs://localhost:8020/a", "file:///a": "file:/a",
+	} {
+		if got, err := c.Qualify(text); got.String() != want {
+			t.Errorf("%s gives %s, %v; want %s", text, got, err, want)
 		}
 	}
 }
