@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 
 	"github.com/gostream/gostream/internal/fsys"
 )
@@ -65,7 +66,16 @@ func (f folder) prepare(ctx context.Context) error {
 // Resume takes over and empties the unfinished output of the cluster job c.JobID, or fails with
 // ErrNotOurs. Whichever process had it before can no longer commit or abort it.
 func Resume(ctx context.Context, files fsys.FS, c Config) (Job, error) {
-	f := newFolder(files, c)
+	return newFolder(files, c).takeOver(ctx, true)
+}
+
+// Continue is Resume for a job whose Commit has not begun. It keeps what attempts have written, so their
+// manifests can be accepted again.
+func Continue(ctx context.Context, files fsys.FS, c Config) (Job, error) {
+	return newFolder(files, c).takeOver(ctx, false)
+}
+
+func (f folder) takeOver(ctx context.Context, empty bool) (Job, error) {
 	entries, err := f.list(ctx, f.dir)
 	if err != nil {
 		return nil, err
@@ -74,17 +84,19 @@ func Resume(ctx context.Context, files fsys.FS, c Config) (Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	if last < 0 || signer.JobID != c.JobID {
-		return nil, outputError(c.Output, ErrNotOurs, "")
+	if last < 0 || signer.JobID != f.JobID {
+		return nil, outputError(f.Output, ErrNotOurs, "")
 	}
 	held, err := f.signAfter(ctx, last)
 	if err != nil {
 		return nil, err
 	}
-	if err := f.clear(ctx); err != nil {
-		return nil, err
+	if empty {
+		if err := f.clear(ctx); err != nil {
+			return nil, err
+		}
 	}
-	if err := f.storage.mkdir(ctx, f.dir.Join(temporaryName)); err != nil {
+	if err := ignore(f.storage.mkdir(ctx, f.dir.Join(temporaryName)), fs.ErrExist); err != nil {
 		return nil, err
 	}
 	return newFolderJob(f, held), nil

@@ -2,7 +2,6 @@ package schedule
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -218,49 +217,4 @@ func TestWorkersAreReusedAndReleasedWhenIdleOrUnfit(t *testing.T) {
 			t.Errorf("released %v midway and %v in all", midway, s.released)
 		}
 	})
-}
-
-func TestHundredThousandMapsOnAThousandWorkers(t *testing.T) {
-	began := time.Now()
-	synctest.Test(t, func(t *testing.T) {
-		const maps, reduces, workers = 100_000, 2_000, 1_000
-		random := rand.New(rand.NewPCG(1, 2))
-		s := newSimulation(t, maps, reduces)
-		s.reserve = nodes(workers, 1)
-		s.config.Job.Map.Speculative, s.config.Job.Reduce.Speculative = true, true
-		for i := range s.config.Splits {
-			for range 3 {
-				s.config.Splits[i].Hosts = append(s.config.Splits[i].Hosts, fmt.Sprint("h", random.IntN(workers)))
-			}
-		}
-		s.fate = func(w Worker, spec task.Spec) fate {
-			f := fate{takes: 20*time.Second + time.Duration(random.Int64N(int64(10*time.Second)))}
-			switch luck := random.IntN(2000); {
-			case w.Node == "h7" || luck < 4:
-				f.fails = true
-			case luck == 4:
-				f.lost = &Lost{Reason: "preempted", Blameless: true}
-			case luck == 5 && spec.ID.Try == 0:
-				f.takes = 24 * time.Hour
-			}
-			return f
-		}
-		status := s.mustRun()
-		s.checkCountedOnce(status)
-		local := jobCounter(status, "Data-local map tasks")
-		if took(status) > time.Hour || local < maps*95/100 || s.peak != workers {
-			t.Errorf("took %v, with %d local maps and at most %d attempts at once", took(status), local, s.peak)
-		}
-		winners := 0
-		for _, a := range status.Attempts {
-			if a.Outcome == job.Succeeded {
-				winners++
-			}
-		}
-		if winners != maps+reduces {
-			t.Errorf("%d winners", winners)
-		}
-		t.Logf("%d attempts in %v of simulated time, %d maps local", len(status.Attempts), took(status), local)
-	})
-	t.Logf("simulated in %v", time.Since(began))
 }

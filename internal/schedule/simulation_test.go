@@ -25,6 +25,7 @@ type fate struct {
 	lost       *Lost // its worker goes with it
 	counter    string
 	unreadable []shuffle.Unreadable
+	complete   func(*task.Result) // adds to the result if it succeeds
 }
 
 // simulation is a Pool and a commit.Job on synctest's clock. It fails the test if the scheduler breaks their contracts.
@@ -35,6 +36,8 @@ type simulation struct {
 	config  Config
 	fate    func(w Worker, spec task.Spec) fate
 	reserve []Worker // granted on demand, a second after it is made
+
+	forgetSpecs bool // of a large job
 
 	events chan Event
 	over   chan struct{}
@@ -120,8 +123,11 @@ func (s *simulation) Start(worker string, spec task.Spec) {
 	if s.load[worker]++; !live || s.load[worker] > w.Slots || !w.Runs(spec.ID.Kind) {
 		s.t.Errorf("%v was started on %s, which cannot take it", spec.ID, worker)
 	}
-	s.specs = append(s.specs, spec)
+	if !s.forgetSpecs {
+		s.specs = append(s.specs, spec)
+	}
 	f := s.fate(w, spec)
+	spec.MapOutputs = nil // a worker would hold them, and not the coordinator
 	end := func(failed bool) {
 		s.mu.Lock()
 		s.load[worker]--
@@ -146,6 +152,8 @@ func outcome(w Worker, spec task.Spec, f fate, failed bool) Event {
 	e.Result.Counters.Add("runs", spec.ID.Kind.String()+f.counter, 1)
 	if failed {
 		e.Failure = &job.Failure{Message: "exit status 1", Host: w.Host}
+	} else if f.complete != nil {
+		f.complete(&e.Result)
 	}
 	return e
 }

@@ -140,7 +140,7 @@ func (c *Catalog) Inputs(share Share) []Ref {
 	if c.indexMemory == 0 {
 		return c.inOrder
 	}
-	var refs []Ref
+	refs := make([]Ref, 0, len(c.inOrder))
 	for _, ref := range c.inOrder {
 		if ref.Index != nil {
 			ref.Share, ref.Index = index(ref.Index).locate(share, c.sampled), nil

@@ -1,6 +1,8 @@
 package enginetest
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/gostream/gostream/internal/fsys"
@@ -50,5 +52,37 @@ func lostMapOutput(s *Site) {
 	}
 	if !j.Told(job.Notice, "map-000000-0") || !j.Told(job.Notice, "map-000002-0") {
 		s.Errorf("the events are %+v", j.events)
+	}
+}
+
+// damagedMergedFile has 16 maps, whose files are merged, and 10 reducers that run one at a time.
+func damagedMergedFile(s *Site) {
+	rows := s.WriteRows(16)
+	j := s.Start(Properties{
+		Reducer: s.Gated("cat"), Reduces: "10", "mapred.partitioner.class": "org.apache.hadoop.mapred.lib.TotalOrderPartitioner",
+		"mapreduce.job.running.map.limit": "2", "mapreduce.job.running.reduce.limit": "1",
+		"mapreduce.map.speculative": "false", "mapreduce.reduce.speculative": "false",
+	}, "")
+	j.AwaitVisits(1)
+	files, dir := j.shuffleFolder()
+	s.Await("the merge's inputs to be removed", func() bool {
+		left, err := files.List(s.Context(), dir)
+		s.Must(err)
+		return !slices.ContainsFunc(left, func(file fsys.Info) bool { return strings.HasPrefix(file.Path.Base(), "map-") })
+	})
+	j.damage(files, dir.Join("merged-000000-0"))
+	s.OpenGate()
+
+	end := j.Wait(job.Succeeded)
+	var all string
+	for i := range 10 {
+		all += s.Read(fmt.Sprintf("out/part-%05d", i))
+	}
+	if all != Sorted(rows) {
+		s.Error("the parts are not the stable sort of the input")
+	}
+	if end.Counters[job.FrameworkGroup][job.MapInputRecords] != int64(len(rows)) || end.Counters[job.JobGroup]["Launched map tasks"] != 32 ||
+		end.Counters[job.ShuffleGroup][job.MergedFiles] != 32 || !j.Told(job.Notice, "16 maps run again") {
+		s.Errorf("the counters are %v, and the events %+v", end.Counters, j.events)
 	}
 }

@@ -38,6 +38,7 @@ func Run(t *testing.T, target Target) {
 	if target.Staging != "" {
 		tests["the client leaves and comes back"] = leaveAndComeBack
 		tests["lost and damaged map output is made again"] = lostMapOutput
+		tests["a damaged merged file is made again"] = damagedMergedFile
 	}
 	for _, name := range slices.Sorted(maps.Keys(tests)) {
 		t.Run(name, func(t *testing.T) { tests[name](NewSite(t, target)) })
