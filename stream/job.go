@@ -25,9 +25,11 @@ type Job struct {
 	// Submit does not change it. Nil stands for the files in HADOOP_CONF_DIR.
 	Conf *genericopts.Configuration
 
-	Name   string
-	Input  []string // files, folders or globs; none: Stdin
-	Output string   // a folder that does not exist yet; empty: Stdout
+	Name string
+	// Input holds files, folders, globs, or lists of those with commas between. An entry that is the name
+	// of an existing file or folder is not split at its commas. With none, the job reads Stdin.
+	Input  []string
+	Output string // a folder that does not exist yet; empty: Stdout
 
 	// Mapper, Combiner and Reducer are commands or built-in classes, as on the command line.
 	Mapper, Combiner, Reducer string
@@ -45,6 +47,8 @@ type Job struct {
 
 // Submit checks the job, claims its output folder, starts it, and returns without waiting for it.
 // The job runs on after ctx ends. A local job runs in this process, and so ends with it.
+//
+// The error matches [io/fs.ErrExist] if the output exists, and [io/fs.ErrNotExist] if an input or a shipped file does not.
 func Submit(ctx context.Context, j Job) (*Handle, error) {
 	planned, err := j.plan(ctx)
 	if err != nil {
@@ -84,7 +88,7 @@ func (j Job) plan(ctx context.Context) (*plan.Job, error) {
 		conf.Set("mapreduce.job.name", j.Name)
 	}
 	options := genericopts.Options{Files: j.Files, Archives: j.Archives}
-	flags := jobflags.Flags{Input: j.Input, Output: j.Output, Mapper: j.Mapper, Combiner: j.Combiner, Reducer: j.Reducer, CmdEnv: j.Env}
+	flags := jobflags.Flags{Input: escapeExisting(ctx, conf, j.Input), Output: j.Output, Mapper: j.Mapper, Combiner: j.Combiner, Reducer: j.Reducer, CmdEnv: j.Env}
 	if err := errors.Join(options.Apply(conf), flags.Apply(conf)); err != nil {
 		return nil, err
 	}

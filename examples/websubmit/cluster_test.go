@@ -52,7 +52,7 @@ func TestClusterJobsOutliveTheService(t *testing.T) {
 	if r := call(t, first, "DELETE", "/jobs/"+ids["doomed"], "", http.StatusOK); r.State != stream.Killed {
 		t.Errorf("after the kill: %+v", r.Status)
 	}
-	if r := call(t, first, "POST", "/jobs", `{"input": "absent", "output": "c"}`, http.StatusUnprocessableEntity); !strings.Contains(r.Error, "absent") {
+	if r := call(t, first, "POST", "/jobs", `{"input": "absent", "output": "c"}`, http.StatusNotFound); !strings.Contains(r.Error, "absent") {
 		t.Errorf("missing input: %s", r.Error)
 	}
 

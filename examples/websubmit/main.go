@@ -1,16 +1,8 @@
-// Websubmit is a web back end that runs word counts on a YARN cluster.
+// Websubmit is a web back end that runs word counts, on a cluster or on this machine.
 //
-//	websubmit [-fs hdfs://HOST:PORT -jt HOST:PORT] -root /data/web [-listen 127.0.0.1:8080]
+//	websubmit [-jt local | -fs hdfs://HOST:PORT -jt HOST:PORT] -root /data/web [-listen 127.0.0.1:8080]
 //
-// Without -fs and -jt it reads HADOOP_CONF_DIR. The nodes run the gostream on PATH,
-// or the one that -D gostream.cluster.binary names. Paths are relative to the root.
-//
-//	POST   /jobs           {"input": "books", "output": "counts"} starts a job
-//	GET    /jobs/ID        its state, progress and counters
-//	GET    /jobs/ID?wait   the same, once it has ended
-//	DELETE /jobs/ID        kills it
-//
-// It keeps no state, so after a restart it still answers for its earlier jobs.
+// README.md describes its requests.
 package main
 
 import (
@@ -46,8 +38,10 @@ func serve(conf *genericopts.Configuration, address, root string) error {
 	if !isLoopback(address) {
 		return fmt.Errorf("%s is not a loopback host:port, and this service has no login", address)
 	}
-	// With this, a missing cluster address is an error and not a local job.
-	conf.Set("mapreduce.framework.name", "yarn")
+	// Unless an engine is named, as by -jt local, a missing cluster address is an error and not a local job.
+	if _, named := conf.Raw("mapreduce.framework.name"); !named {
+		conf.Set("mapreduce.framework.name", "yarn")
+	}
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return err

@@ -79,12 +79,22 @@ func (s service) submit(w http.ResponseWriter, r *http.Request) {
 		Mapper: mapper, Combiner: summer, Reducer: summer,
 	})
 	if err != nil {
-		refuse(w, http.StatusUnprocessableEntity, err)
+		refuse(w, statusOfRefusal(err), err)
 		return
 	}
 	defer job.Close() // The job runs on.
 	w.Header().Set("Location", "/jobs/"+job.ID())
 	describe(w, r, http.StatusAccepted, job)
+}
+
+func statusOfRefusal(err error) int {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return http.StatusNotFound
+	case errors.Is(err, fs.ErrExist):
+		return http.StatusConflict
+	}
+	return http.StatusUnprocessableEntity
 }
 
 // withJob finds the job that a request names, acts on it, and answers with its status.

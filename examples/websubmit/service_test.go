@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"testing"
 
 	"github.com/gostream/gostream/genericopts"
+	"github.com/gostream/gostream/stream"
 )
 
 // call makes one request, checks its HTTP status, and returns the reply.
@@ -33,6 +35,25 @@ func TestRequestsChooseOnlyPathsBelowTheRoot(t *testing.T) {
 		call(t, s, "POST", "/jobs", fmt.Sprintf(`{"input": "in", "output": %q}`, path), http.StatusBadRequest)
 	}
 	call(t, s, "POST", "/jobs", `{"input": "in", "output": "out", "mapper": "cat"}`, http.StatusBadRequest)
+}
+
+func TestWordsAreCountedOnThisMachine(t *testing.T) {
+	t.Setenv("XDG_STATE_HOME", t.TempDir())
+	s := service{genericopts.New(), t.TempDir()}
+	if err := (&genericopts.Options{JT: "local"}).Apply(s.conf); err != nil {
+		t.Fatal(err)
+	}
+	const request = `{"input": "book", "output": "counts"}`
+	call(t, s, "POST", "/jobs", request, http.StatusNotFound)
+	if err := os.WriteFile(s.root+"/book", []byte("b a\nb\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	id := call(t, s, "POST", "/jobs", request, http.StatusAccepted).ID
+	end := call(t, s, "GET", "/jobs/"+id+"?wait", "", http.StatusOK)
+	if counts, err := os.ReadFile(s.root + "/counts/part-00000"); end.State != stream.Succeeded || string(counts) != "a\t1\nb\t2\n" {
+		t.Errorf("%s %s: %q, %v", end.State, end.Error, counts, err)
+	}
+	call(t, s, "POST", "/jobs", request, http.StatusConflict)
 }
 
 func TestOnlyLoopbackIsServed(t *testing.T) {

@@ -3,6 +3,7 @@ package input
 import (
 	"context"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/gostream/gostream/internal/fsys"
@@ -48,13 +49,19 @@ func (l *lister) addMatches(ctx context.Context, pattern fsys.Path) error {
 	case visible > 0:
 		return nil
 	case len(matches) > 0:
-		return fmt.Errorf("input path does not exist: %s (a name that starts with _ or . is hidden from jobs)", pattern)
+		return missingError(fmt.Sprintf("input path does not exist: %s (a name that starts with _ or . is hidden from jobs)", pattern))
 	case glob.HasWildcard(pattern.Path):
-		return fmt.Errorf("input pattern %s matches 0 files%s", pattern, l.spellingAdvice(ctx, pattern))
+		return missingError(fmt.Sprintf("input pattern %s matches 0 files%s", pattern, l.spellingAdvice(ctx, pattern)))
 	default:
-		return fmt.Errorf("input path does not exist: %s%s", pattern, l.spellingAdvice(ctx, pattern))
+		return missingError(fmt.Sprintf("input path does not exist: %s%s", pattern, l.spellingAdvice(ctx, pattern)))
 	}
 }
+
+// missingError is about an input path that reaches nothing. It matches fs.ErrNotExist.
+type missingError string
+
+func (e missingError) Error() string      { return string(e) }
+func (missingError) Is(target error) bool { return target == os.ErrNotExist }
 
 // spellingAdvice adds to the message about a pattern with no match, if a file's own name was read as a pattern or a list.
 func (l *lister) spellingAdvice(ctx context.Context, pattern fsys.Path) string {
