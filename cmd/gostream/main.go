@@ -7,8 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
-	"runtime/debug"
 	"slices"
 	"syscall"
 
@@ -46,14 +44,8 @@ func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)
 // signalled is the status by which a shell reports a signal.
 func signalled(signal syscall.Signal) exitStatus { return exitStatus(128 + signal) }
 
-// delayFirstCollection lets a small job end without a garbage collection, which would be a tenth of its time.
-func delayFirstCollection() {
-	usual := debug.SetGCPercent(400)
-	runtime.AddCleanup(new(*byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
-}
-
 func main() {
-	delayFirstCollection()
+	limitGarbage()
 	ctx := untilSignal()
 	err := run(ctx)
 	if err != nil {

@@ -25,6 +25,8 @@ type fate struct {
 	lost       *Lost // its worker goes with it
 	counter    string
 	unreadable []shuffle.Unreadable
+	large      []shuffle.PartBytes
+	heavy      []job.HeavyKey
 	complete   func(*task.Result) // adds to the result if it succeeds
 }
 
@@ -149,6 +151,7 @@ func outcome(w Worker, spec task.Spec, f fate, failed bool) Event {
 		return Lost{Worker: w.ID, Reason: f.lost.Reason, Blameless: f.lost.Blameless}
 	}
 	e := Ended{ID: spec.ID, Result: task.Result{MapOutput: shuffle.Ref{Task: spec.ID.Task, Try: spec.ID.Try, Records: 1, File: fsys.Local("/" + spec.ID.String())}, Unreadable: f.unreadable}}
+	e.Result.Large, e.Result.Stats.HeavyKeys = f.large, f.heavy
 	e.Result.Counters.Add("runs", spec.ID.Kind.String()+f.counter, 1)
 	if failed {
 		e.Failure = &job.Failure{Message: "exit status 1", Host: w.Host}

@@ -31,17 +31,7 @@ func newExchange(t *testing.T, c Config) *Exchange {
 
 func runMap(t *testing.T, x *Exchange, to Store, task int, lines []string) (Ref, []Sample) {
 	w := x.NewWriter(nil)
-	var spans []extsort.Span
-	var at uint32
-	for _, line := range lines {
-		spans = append(spans, extsort.Span{Start: at, KeyEnd: at + keyBytes, End: at + uint32(len(line))})
-		at += uint32(len(line))
-	}
-	partOf := func(i int) int { return partOfLine(lines[i]) }
-	if x.Sampled {
-		partOf = nil
-	}
-	addErr := w.Add([]byte(strings.Join(lines, "")), spans, partOf)
+	addErr := addLines(w, lines, !x.Sampled)
 	ref, err := w.Finish(t.Context(), to, task, 0)
 	if err = errors.Join(addErr, err, w.Close()); err != nil {
 		t.Fatal(err)

@@ -63,10 +63,11 @@ type site struct {
 	*testing.T
 	root, work, temp, state string
 
-	ulimit string // options of the shell's ulimit, for the next jobs
-	nohup  bool   // whether the next jobs start under nohup
-	stdout io.Writer
-	stderr io.Writer // if not nil, in place of the job's log
+	ulimit  string   // options of the shell's ulimit, for the next jobs
+	nohup   bool     // whether the next jobs start under nohup
+	wrapper []string // a command that runs the next jobs
+	stdout  io.Writer
+	stderr  io.Writer // if not nil, in place of the job's log
 }
 
 func newSite(t *testing.T) *site {
@@ -201,6 +202,9 @@ func (s *site) start(args ...string) *runningJob {
 	}
 	if s.nohup {
 		j.cmd = exec.Command("nohup", j.cmd.Args...)
+	}
+	if s.wrapper != nil {
+		j.cmd = exec.Command(s.wrapper[0], slices.Concat(s.wrapper[1:], j.cmd.Args)...)
 	}
 	j.cmd.Dir, j.cmd.Stdout, j.cmd.Stderr = s.work, s.stdout, cmp.Or[io.Writer](s.stderr, &j.log)
 	j.cmd.Env = append(os.Environ(), "TMPDIR="+s.temp, "XDG_STATE_HOME="+s.state)
