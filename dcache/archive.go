@@ -85,12 +85,8 @@ func (f *fetcher) unpack(ctx context.Context, source, target string) error {
 func (u *unpacker) untar(ctx context.Context, in io.Reader) error {
 	buffered := bufio.NewReaderSize(in, 256<<10)
 	in = buffered
-	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {
-		plain, err := gzip.NewReader(buffered)
-		if err != nil {
-			return err
-		}
-		in = plain
+	if startsGzip(buffered) {
+		in = &gzipStreams{source: buffered}
 	}
 	for archive := tar.NewReader(in); ; {
 		h, err := archive.Next()
@@ -104,6 +100,47 @@ func (u *unpacker) untar(ctx context.Context, in io.Reader) error {
 		}
 		if err := u.add(ctx, member{h.Name, h.Typeflag, h.Size, h.Linkname, h.ModTime}, archive); err != nil {
 			return err
+		}
+	}
+}
+
+func startsGzip(in *bufio.Reader) bool {
+	magic, _ := in.Peek(2)
+	return string(magic) == "\x1f\x8b"
+}
+
+// gzipStreams decompresses gzip streams that follow each other. It passes over padding after the last,
+// such as the zeros that macOS's tar adds when it writes to a pipe.
+type gzipStreams struct {
+	source   *bufio.Reader
+	stream   gzip.Reader
+	inStream bool
+}
+
+func (g *gzipStreams) Read(p []byte) (int, error) {
+	if !g.inStream {
+		if !startsGzip(g.source) {
+			return 0, g.skipPadding()
+		}
+		if err := g.stream.Reset(g.source); err != nil {
+			return 0, err
+		}
+		g.stream.Multistream(false)
+	}
+	n, err := g.stream.Read(p)
+	if g.inStream = err != io.EOF; !g.inStream {
+		err = nil
+	}
+	return n, err
+}
+
+// skipPadding returns io.EOF if nothing but zeros and line ends is left.
+func (g *gzipStreams) skipPadding() error {
+	for {
+		if b, err := g.source.ReadByte(); err != nil {
+			return err
+		} else if b != 0 && b != '\n' && b != '\r' {
+			return gzip.ErrHeader
 		}
 	}
 }
@@ -186,6 +223,10 @@ func (u *unpacker) write(ctx context.Context, m member, content io.Reader) error
 		return u.root.MkdirAll(name, folderMode)
 	}
 	if err := u.root.MkdirAll(path.Dir(name), folderMode); err != nil {
+		return err
+	}
+	if m.kind == tar.TypeLink && path.Clean(m.target) == name { // tar stores a file that is named twice so.
+		_, err := u.root.Lstat(name)
 		return err
 	}
 	// A later entry replaces an earlier one of its name.

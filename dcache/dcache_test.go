@@ -211,3 +211,24 @@ func FuzzArchive(f *testing.F) {
 		}
 	})
 }
+
+func TestArchivesAsOtherToolsWriteThem(t *testing.T) {
+	whole := tarOf("d/f=text", "d/g=more")
+	for name, data := range map[string][]byte{
+		"padded.tgz":      append(gzipped(whole), make([]byte, 3000)...),
+		"newline.tgz":     append(gzipped(whole), '\n'),
+		"two-streams.tgz": append(gzipped(whole[:700]), gzipped(whole[700:])...),
+		"named-twice.tar": tarOf("d/", "d/f=text", "d/f=>d/f", "./d/f=>d/f", "d/"),
+	} {
+		dir := t.TempDir()
+		if err := unpackIn(t.Context(), dir, name, data); err != nil {
+			t.Fatalf("%s: %v", name, err)
+		}
+		wantFile(t, dir+"/cache/x/d/f", "text")
+	}
+	// Only padding may be passed over, and not the second half of the archive.
+	damaged := append(gzipped(whole[:1024]), gzipped(whole[1024:])[1:]...)
+	if err := unpackIn(t.Context(), t.TempDir(), "damaged.tgz", damaged); err == nil {
+		t.Error("half an archive was taken for the whole")
+	}
+}
