@@ -37,7 +37,9 @@ type Job struct {
 	Files, Archives []string // shipped to the tasks, each as PATH or PATH#NAME
 	Env             []string // NAME=value, for the commands
 
-	Stdin  io.Reader
+	Stdin io.Reader
+	// Stdout gets the output of a job that has no Output. No write to it begins after the job has ended.
+	// One that is blocked when the job is killed cannot be interrupted: the job ends half a second later without it.
 	Stdout io.Writer
 
 	// Log, if set, is called during Submit with the engine that was chosen and any warnings.

@@ -124,6 +124,9 @@ func (a *folderAttempt) manifest() (Manifest, error) {
 
 // collect adds what dir holds to m. A link is an entry of its own: what it points to is not the job's to move.
 func (a *folderAttempt) collect(m *Manifest, dir fsys.Path) error {
+	if err := a.ctx.Err(); err != nil {
+		return err
+	}
 	infos, err := a.files.List(a.ctx, dir)
 	if dir == a.work { // which may never have been made
 		err = ignore(err, fs.ErrNotExist)

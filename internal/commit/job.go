@@ -167,6 +167,9 @@ func (j *folderJob) moveEntries(ctx context.Context) (changed []fsys.Path, _ err
 	}
 	var moves []placed
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		entry, to := byName[name], j.dir.Join(name)
 		if entry.IsDir || entry.Dirty {
 			changed = append(changed, to)

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/fsys/scratch"
@@ -18,9 +19,11 @@ const (
 	streamBufferSize = 256 << 10
 	// maxQueuedParts is how far tasks may run ahead of a slow reader before Accept waits.
 	maxQueuedParts = 16
+	// stalledAfter is how long the end of a Stream waits for a write to return, before it takes the reader for stalled.
+	stalledAfter = 500 * time.Millisecond
 )
 
-// Stream is both sides of output to standard output: the parts in order, each whole.
+// Stream is the Job and the Attempts of standard output, which gets the parts in order, each whole.
 // A part that is finished before its turn waits in a temporary file. Side files are dropped.
 type Stream struct {
 	files  fsys.FS
@@ -28,18 +31,22 @@ type Stream struct {
 	dir    fsys.Path
 	direct bool
 
-	ctx         context.Context // ends with the first error, its cause
+	ctx         context.Context // ends at the first error, which is its cause
 	fail        context.CancelCauseFunc
 	makeSideDir func() error
 
-	early  map[int]Manifest // accepted before a lower order
+	// An accepted part waits in early until all before it are accepted, and then in queue until drain has sent it.
+	early  map[int]Manifest // by order
 	queued int              // the order that goes into queue next
 	queue  chan Manifest
 	idle   chan struct{} // closed when drain has returned
 
-	torn   atomic.Bool  // an attempt failed after some of its part was on out
-	turn   atomic.Int64 // the number of parts that are on out in full
+	torn   atomic.Bool  // an attempt failed after it had written some of its part to out
+	turn   atomic.Int64 // the order of the part that may write to out: all before it have
 	buffer []byte       // belongs to whoever has the turn
+
+	writing     chan struct{} // holds a token from before a write to out begins until it has returned
+	awaitWrites func()        // takes that token for good, once the Stream has ended
 }
 
 // ToStream returns the output of a job that writes to out, with temporary files in the existing folder dir.
@@ -49,7 +56,14 @@ func ToStream(files fsys.FS, out io.Writer, dir fsys.Path, direct bool) *Stream 
 	s := &Stream{
 		files: files, out: out, dir: dir.Join("stdout"), direct: direct,
 		early: map[int]Manifest{}, queue: make(chan Manifest, maxQueuedParts), idle: make(chan struct{}),
+		writing: make(chan struct{}, 1),
 	}
+	s.awaitWrites = sync.OnceFunc(func() {
+		select {
+		case s.writing <- struct{}{}:
+		case <-time.After(stalledAfter):
+		}
+	})
 	s.ctx, s.fail = context.WithCancelCause(context.Background())
 	s.makeSideDir = sync.OnceValue(func() error { return scratch.Explain(files.MkdirAll(s.ctx, s.sideDir())) })
 	go s.drain()
@@ -109,10 +123,12 @@ func (s *Stream) Commit(ctx context.Context) error {
 	return errors.Join(context.Cause(s.ctx), s.Abort(ctx))
 }
 
-// Abort cannot take back what has been written. It does not wait for a reader that has stalled.
+// Abort cannot take back what has been written. No write begins after it has returned,
+// but one that is blocked, because the reader has stalled, is left behind and may still complete.
 func (s *Stream) Abort(ctx context.Context) error {
 	s.fail(errEnded)
 	<-s.idle
+	s.awaitWrites()
 	return s.files.RemoveAll(context.WithoutCancel(ctx), s.dir)
 }
 
@@ -183,6 +199,14 @@ func (s *Stream) send(ctx context.Context, r io.Reader) error {
 }
 
 func (s *Stream) write(data []byte) {
+	select {
+	case s.writing <- struct{}{}:
+		defer func() { <-s.writing }()
+	case <-s.ctx.Done():
+	}
+	if s.ctx.Err() != nil {
+		return
+	}
 	_, err := s.out.Write(data)
 	switch {
 	case errors.Is(err, syscall.EPIPE), errors.Is(err, io.ErrClosedPipe):

@@ -7,8 +7,11 @@ import (
 	"io"
 	"os"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/gostream/gostream/internal/commit"
 	"github.com/gostream/gostream/internal/fsys"
@@ -125,5 +128,35 @@ func TestAKilledJobDoesNotWaitForAStalledReader(t *testing.T) {
 		}()
 		expectError(t, streamParts(ctx, commit.ToStream(s, w, s.Root, direct)), context.Canceled)
 		s.Expect(nil)
+	}
+}
+
+// writerFunc is an io.Writer.
+type writerFunc func([]byte)
+
+func (f writerFunc) Write(data []byte) (int, error) {
+	f(data)
+	return len(data), nil
+}
+
+func TestAWriteThatIsUnderWayEndsBeforeTheJobDoes(t *testing.T) {
+	s := fsystest.Local(t)
+	for _, direct := range []bool{false, true} {
+		synctest.Test(t, func(t *testing.T) {
+			ctx, kill := context.WithCancel(t.Context())
+			var begun, ended atomic.Int64
+			out := writerFunc(func([]byte) {
+				begun.Add(1)
+				kill()
+				time.Sleep(100 * time.Millisecond)
+				ended.Add(1)
+			})
+			expectError(t, streamParts(ctx, commit.ToStream(s, out, s.Root, direct)), context.Canceled)
+			atEnd := ended.Load()
+			time.Sleep(time.Minute) // of the test's own clock
+			if atEnd == 0 || begun.Load() != atEnd {
+				t.Errorf("%d writes had ended with the job, of %d", atEnd, begun.Load())
+			}
+		})
 	}
 }

@@ -103,6 +103,9 @@ func Walk(ctx context.Context, files FS, dir Path, visit func(Info) error) error
 
 func walkEntries(ctx context.Context, files FS, entries []Info, visit func(Info) error) error {
 	for _, entry := range entries {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		if err := visit(entry); err != nil {
 			return err
 		}
