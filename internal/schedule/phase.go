@@ -56,6 +56,7 @@ type phase struct {
 	attemptsRunning    int
 	succeeded, givenUp int
 	weight, weightDone int64
+	endedInOrder       inOrder // kept up to date only by unlessFarAhead
 	bytes              int64
 	lastFailure        *job.Failure // of the task given up last
 

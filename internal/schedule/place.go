@@ -13,8 +13,8 @@ const hintedTasks = 100
 func (s *Scheduler) dispatch() {
 	for _, p := range []*phase{s.merges, s.current()} {
 		s.fill(p, func(w *workerState) *taskState { return s.pickRequeued(p, w) })
-		s.fill(p, func(w *workerState) *taskState { return p.unstartedOn[w.Host].head() })
-		s.fill(p, func(*workerState) *taskState { return p.unstarted.head() })
+		s.fill(p, func(w *workerState) *taskState { return s.unlessFarAhead(p.unstartedOn[w.Host].head()) })
+		s.fill(p, func(*workerState) *taskState { return s.unlessFarAhead(p.unstarted.head()) })
 	}
 }
 
