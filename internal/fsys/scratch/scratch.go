@@ -2,7 +2,7 @@
 //
 // A job holds a lock on each of its folders. The kernel releases it when the process ends, so a
 // folder that can be locked is a dead job's. The name holds a hash of the host's, because a folder's
-// lock is not seen across NFS.
+// lock is not seen across NFS. On a disk that has no locks a job runs all the same, but a killed one's folders stay.
 package scratch
 
 import (
@@ -91,6 +91,9 @@ func (s *Space) add(parent, prefix string) error {
 		lock, err := lockDir(dir)
 		if errors.Is(err, fsys.ErrLocked) || errors.Is(err, fs.ErrNotExist) {
 			continue // another job took it for a dead one's before we had the lock
+		}
+		if errors.Is(err, errors.ErrUnsupported) {
+			lock, err = io.NopCloser(nil), nil
 		}
 		if err != nil {
 			return errors.Join(err, os.Remove(dir))

@@ -75,6 +75,11 @@ func (r *running) spawn(words []string, files []uintptr) (int, error) {
 		return syscall.ForkExec("/bin/sh", append([]string{"/bin/sh"}, argv...), attributes)
 	case syscall.ENOENT:
 		return 0, errors.New("the interpreter that its first line names is missing, or that line ends with CRLF")
+	case syscall.EACCES:
+		if info, statErr := os.Stat(program); statErr == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
+			return 0, fmt.Errorf("%w, though it is executable: its disk may be mounted noexec. "+
+				"Shipped files are copied to mapreduce.cluster.local.dir, or else TMPDIR, which must allow programs", err)
+		}
 	case syscall.EMFILE:
 		return 0, fmt.Errorf("%w; raise ulimit -n, or %s", err, fewerTasksAdvice)
 	case syscall.EAGAIN:
