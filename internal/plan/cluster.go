@@ -34,8 +34,9 @@ type Cluster struct {
 	Binary  fsys.Path     // the gostream that the nodes run; zero for the one installed here
 	Silence time.Duration // a process that sends nothing for this long is taken for dead
 
-	Listener          Listener
-	SubmitReplication int // HDFS's copies of the files that every node fetches
+	Listener           Listener
+	SubmitReplication  int // HDFS's copies of the files that every node fetches
+	ShuffleReplication int // and of map output; 0 for dfs.replication
 
 	YARN  YARNSettings
 	Slurm SlurmSettings
@@ -139,9 +140,10 @@ func (b *builder) cluster() {
 	}
 	planned.Cluster = Cluster{
 		Home: site.Home, Staging: b.path(planned.Files, StagingProperty, ""), Binary: b.path(binaries, BinaryProperty, ""),
-		Silence:           time.Duration(b.number("gostream.cluster.heartbeat.timeout.ms", 60_000, minSilenceMS)) * time.Millisecond,
-		Listener:          Listener{AllInterfaces: b.flag("gostream.cluster.bind.all", true), Ports: b.portRanges()},
-		SubmitReplication: b.numberIn("mapreduce.client.submit.file.replication", 10, 1, math.MaxInt16),
+		Silence:            time.Duration(b.number("gostream.cluster.heartbeat.timeout.ms", 60_000, minSilenceMS)) * time.Millisecond,
+		Listener:           Listener{AllInterfaces: b.flag("gostream.cluster.bind.all", true), Ports: b.portRanges()},
+		SubmitReplication:  b.numberIn("mapreduce.client.submit.file.replication", 10, 1, math.MaxInt16),
+		ShuffleReplication: b.numberIn("gostream.shuffle.replication", 0, 0, math.MaxInt16),
 	}
 	switch planned.Engine {
 	case YARN:

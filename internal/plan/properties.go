@@ -155,6 +155,7 @@ gostream.slurm.memory.mb
 gostream.slurm.nodes
 gostream.slurm.partition
 gostream.slurm.time
+gostream.shuffle.replication
 gostream.staging.dir
 gostream.values.shuffle
 `

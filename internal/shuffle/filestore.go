@@ -3,9 +3,7 @@ package shuffle
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"syscall"
 
 	"github.com/gostream/gostream/internal/extsort"
 	"github.com/gostream/gostream/internal/fsys"
@@ -21,34 +19,14 @@ type fileStore struct {
 // FileStore returns a Store that puts each output into the new file that name gives for it.
 func (x *Exchange) FileStore(name func(Ref) fsys.Path) Store { return fileStore{x, name, nil} }
 
-// StagingStore returns the Store of a job on a cluster, whose files lie in dir.
-func (x *Exchange) StagingStore(dir fsys.Path) Store { return x.FileStore(stagedName(dir)) }
-
-func stagedName(dir fsys.Path) func(Ref) fsys.Path {
-	return func(ref Ref) fsys.Path {
-		if ref.Merged {
-			return dir.Join(fmt.Sprintf("merged-%06d-%d", ref.Task, ref.Try))
-		}
-		return dir.Join(fmt.Sprintf("map-%06d-%d", ref.Task, ref.Try))
-	}
-}
-
 func (s fileStore) Put(ctx context.Context, ref Ref, runs []*extsort.Run) (Ref, error) {
 	ref.File = s.name(ref)
-	err := fsys.Fill(fsys.WithReplication(ctx, s.Replication), s.FS, ref.File, func(file io.Writer) (err error) {
+	err := fsys.Fill(ctx, s.FS, ref.File, func(file io.Writer) (err error) {
 		ref.Size, ref.Index, err = s.export(ctx, file, runs, s.written)
 		return err
 	})
-	if _, local := errors.AsType[*extsort.SpillError](err); !local && (errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.ENOSPC)) {
-		err = &NoRoomError{err}
-	}
 	return ref, errors.Join(err, extsort.Release(runs))
 }
-
-// NoRoomError means that a file of map output met a quota or a full file system.
-type NoRoomError struct{ error }
-
-func (e *NoRoomError) Unwrap() error { return e.error }
 
 // Export writes runs as a file of map output, and returns the Size of a Ref to it. The runs stay the caller's.
 func (x *Exchange) Export(ctx context.Context, file io.Writer, runs []*extsort.Run) (size int64, err error) {
@@ -90,15 +68,17 @@ func (x *Exchange) export(ctx context.Context, file io.Writer, runs []*extsort.R
 	return size, whole, err
 }
 
-// framesInStretch sets how fine the index of a Sampled file is. A reducer reads about one stretch more than
-// it needs, so there are several for each reducer, and enough for a later job with more reducers.
+// framesInStretch sets how fine the index of a Sampled file is. A reducer reads about one stretch more than it needs,
+// so there are several for each reducer, and enough for a later job with more reducers. But the coordinator
+// is sent every index, so a large file's stretches are not made so short that reading one costs next to nothing.
 func (x *Exchange) framesInStretch(runs []*extsort.Run) int {
-	const frameBytes, stretchesOfReducer, minStretches = 32 << 10, 4, 256
+	const frameBytes, stretchesOfReducer, minStretches, shortStretch = 32 << 10, 4, 256, 256 << 10
 	var bytes int64
 	for _, run := range runs {
 		bytes += run.RawBytes
 	}
-	return max(int(bytes/frameBytes)/max(stretchesOfReducer*x.Parts, minStretches), 1)
+	stretches := max(min(stretchesOfReducer*int64(x.Parts), bytes/shortStretch), minStretches)
+	return int(max(bytes/frameBytes/stretches, 1))
 }
 
 // Open copies a share to local disk.

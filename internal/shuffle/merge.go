@@ -43,5 +43,5 @@ func (x *Exchange) MergeFiles(ctx context.Context, inputs []Ref, dir fsys.Path, 
 	if err != nil {
 		return Ref{}, errors.Join(err, extsort.Release(runs))
 	}
-	return fileStore{x, stagedName(dir), advance}.Put(ctx, merged, runs)
+	return x.stagingStore(dir, advance).Put(ctx, merged, runs)
 }

@@ -50,18 +50,12 @@ func TestPreemptedWorkerCostsNoAttempt(t *testing.T) {
 	checkOutput(s, j.Wait(job.Succeeded), rows)
 }
 
-func TestSecondCoordinatorStartsAgain(t *testing.T) {
-	s, c := newSite(t)
-	rows := s.WriteRows(2)
-	j := s.Start(properties{enginetest.Reducer: s.Gated("cat")}, "")
-	j.AwaitVisits(1)
-	c.with(j.ID(), func(fake *fakeJob) { fake.terminate() })
-	j.AwaitVisits(2)
-	s.OpenGate()
-	end := j.Wait(job.Succeeded)
-	checkOutput(s, end, rows)
-	if end.Attempts[0].ID.Try != 1000 || !j.Told(job.Notice, "coordinator was lost") {
-		t.Errorf("the second coordinator began with %v", end.Attempts[0].ID)
+func TestSecondCoordinatorKeepsFinishedMaps(t *testing.T) {
+	for _, reducers := range []int{0, 1} {
+		t.Run(fmt.Sprint(reducers, " reducers"), func(t *testing.T) {
+			s, c := newSite(t)
+			s.CheckRestartKeepsMaps(reducers, func(j *enginetest.Job) { c.with(j.ID(), func(fake *fakeJob) { fake.terminate() }) })
+		})
 	}
 }
 

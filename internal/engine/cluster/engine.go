@@ -41,8 +41,8 @@ type Node struct {
 	// CleansLocalDirs means that the cluster removes LocalDirs however the job ends, so they are always used.
 	CleansLocalDirs bool
 
-	// TermEndsJob means that no other coordinator follows one that gets SIGTERM, and that it has time to clean up.
-	TermEndsJob bool
+	// TermEndsJob, if set, is asked after SIGTERM whether no other coordinator will follow, so that this one must clean up.
+	TermEndsJob func(context.Context) bool
 }
 
 // Launch is what an engine needs to start a job's processes.

@@ -94,22 +94,18 @@ func Coordinate(ctx context.Context, args []string, engines Engines) error {
 	}
 	defer allocation.Close()
 
-	s := &server{staged: staged, files: files, allocation: allocation, port: port, ended: make(chan struct{})}
+	s := &server{staged: staged, node: node, files: files, allocation: allocation, port: port, ended: make(chan struct{})}
 	running, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer cancel(nil)
 	s.cancel, s.log.Redact = cancel, staged.Job.Redact
-	defer context.AfterFunc(ctx, func() {
-		if node.TermEndsJob {
-			cancel(fmt.Errorf("%w by the cluster: it was cancelled, preempted or out of time", schedule.ErrKilled))
-		}
-		cancel(schedule.ErrHandedOver)
-	})()
+	defer context.AfterFunc(ctx, func() { cancel(schedule.ErrHandedOver) })()
 	return s.serve(running)
 }
 
 // server is a cluster job's coordinator process.
 type server struct {
 	staged     *stagedJob
+	node       Node
 	files      fsys.FS
 	allocation Allocation
 	port       *wire.Server
@@ -170,7 +166,7 @@ func (s *server) run(ctx context.Context, open func(*pool)) (*history, error) {
 	if record, err := readGob[history](ctx, s.files, s.staged.Home.history(planned.ID)); record != nil || err != nil {
 		return record, err
 	}
-	output, committed, err := takeOverOutput(ctx, s.files, s.staged)
+	output, committed, err := takeOverOutput(ctx, s.files, s.staged, restarts > 0)
 	switch {
 	case errors.Is(err, commit.ErrNotOurs):
 		return s.history(schedule.EndedBy(s.staged.Submitted, err)), nil
@@ -181,15 +177,9 @@ func (s *server) run(ctx context.Context, open func(*pool)) (*history, error) {
 	if err != nil {
 		return nil, err
 	}
-	staging := schedule.Staging{FS: s.files, Dir: s.staged.Data.Join(shuffleName)}
-	if restarts > 0 {
-		if err := staging.Forget(ctx); err != nil {
-			return nil, err
-		}
-	}
 	s.coordinator = schedule.NewCoordinator(s.staged.Submitted, schedule.Config{
 		Job: planned, Splits: *splits, Output: announcedCommit{output, s}, Log: &s.log,
-		Staging: &staging, Elastic: true, FirstTry: restarts * triesPerCoordinator,
+		Staging: s.staged.shuffle(s.files), Elastic: true, FirstTry: restarts * triesPerCoordinator,
 	})
 	workers := newPool(s.allocation, &s.log, s.cancel)
 	defer workers.stop()
@@ -198,7 +188,11 @@ func (s *server) run(ctx context.Context, open func(*pool)) (*history, error) {
 		s.cancel(cmp.Or(context.Cause(ctx), err))
 	}
 	if err = s.coordinator.Run(ctx, workers); errors.Is(err, schedule.ErrHandedOver) {
-		return nil, err
+		ctx = context.WithoutCancel(ctx)
+		if s.node.TermEndsJob == nil || !s.node.TermEndsJob(ctx) {
+			return nil, err
+		}
+		err = errors.Join(fmt.Errorf("%w by the cluster: it was cancelled, preempted or out of time", schedule.ErrKilled), output.Abort(ctx))
 	}
 	return s.history(s.coordinator.Outcome(err)), nil
 }

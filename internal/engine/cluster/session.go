@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"strings"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/gostream/gostream/internal/fsys/mount"
 	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
+	"github.com/gostream/gostream/internal/schedule"
 )
 
 const (
@@ -75,7 +77,7 @@ func (s *session) closeOut(ctx context.Context, staged *stagedJob, end job.Statu
 	end.Finished, end.Waiting = cmp.Or(end.Finished, time.Now()), ""
 	record := &history{Job: end}
 
-	output, committed, err := takeOverOutput(ctx, files, staged)
+	output, committed, err := takeOverOutput(ctx, files, staged, false)
 	switch {
 	case committed != nil:
 		record, err = committed, nil
@@ -109,11 +111,22 @@ func addHistory(ctx context.Context, files fsys.FS, p fsys.Path, record *history
 	return fsys.WriteFile(ctx, files, p, data)
 }
 
-// takeOverOutput empties and returns a job's unfinished output. If instead a coordinator has committed it and
-// died before writing the history, that history is returned.
-func takeOverOutput(ctx context.Context, files fsys.FS, staged *stagedJob) (commit.Job, *history, error) {
-	outcome := staged.control().Join(outcomeName)
-	output, err := commit.Resume(ctx, files, staged.Job.Commit)
+// takeOverOutput returns a job's unfinished output. If instead a coordinator has committed it and
+// then died, it returns that job's history. It fails with commit.ErrNotOurs if neither is the case.
+//
+// With keepWork, what finished maps have written stays for a new coordinator. That cannot be once a commit has
+// begun to move their files. Then, as without keepWork, the output is emptied.
+func takeOverOutput(ctx context.Context, files fsys.FS, staged *stagedJob, keepWork bool) (commit.Job, *history, error) {
+	outcome, takeOver := staged.control().Join(outcomeName), commit.Resume
+	if keepWork {
+		_, err := readFresh(ctx, files, outcome)
+		if errors.Is(err, fs.ErrNotExist) {
+			takeOver = commit.Continue
+		} else if err := staged.shuffle(files).Forget(ctx); err != nil {
+			return nil, nil, err
+		}
+	}
+	output, err := takeOver(ctx, files, staged.Job.Commit)
 	if err == nil {
 		return output, nil, files.RemoveAll(ctx, outcome)
 	}
@@ -128,6 +141,11 @@ func takeOverOutput(ctx context.Context, files fsys.FS, staged *stagedJob) (comm
 		return nil, committed, nil
 	}
 	return nil, nil, cmp.Or(readErr, err)
+}
+
+// shuffle returns the folder of the maps' output.
+func (s *stagedJob) shuffle(files fsys.FS) *schedule.Staging {
+	return &schedule.Staging{FS: files, Dir: s.Data.Join(shuffleName)}
 }
 
 // removeStaging uses the job's own keys, which the session may lack.

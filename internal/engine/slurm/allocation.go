@@ -84,7 +84,7 @@ func (a *allocation) countNodes() {
 	}
 }
 
-func (a *allocation) Restarts() int                      { return 0 }
+func (a *allocation) Restarts() int                      { return restarts() }
 func (a *allocation) Events() <-chan cluster.WorkerEvent { return a.events.Out() }
 
 func (a *allocation) Want(d schedule.Demand) {

@@ -148,11 +148,32 @@ func TestClusterKilledCoordinatorFailsCleanly(t *testing.T) {
 func TestClusterLosingTheFirstNodeFailsCleanly(t *testing.T) {
 	s := newSite(t)
 	s.WriteRows(4)
-	j := s.Start(properties{enginetest.Mapper: s.Gated("cat")}, "")
+	j := s.Start(properties{enginetest.Mapper: s.Gated("cat"), "gostream.slurm.args": "--no-requeue"}, "")
 	j.AwaitVisits(4)
 	setNodeDown(s, "n1")
 	if end := j.Wait(job.Failed); !strings.Contains(end.Error, "first node went down") && !strings.Contains(end.Error, "NODE_FAIL") {
 		t.Errorf("failed with %q", end.Error)
+	}
+}
+
+func TestClusterRequeuedJobKeepsItsFinishedMaps(t *testing.T) {
+	for name, requeue := range map[string]func(s *enginetest.Site, clusterID string){
+		"on request": func(s *enginetest.Site, clusterID string) { run(s, "scontrol", "requeue", clusterID) },
+		"with its first node down": func(s *enginetest.Site, clusterID string) {
+			node := run(s, "squeue", "-h", "-j", clusterID, "-o", "%B")
+			run(s, "scontrol", "update", "nodename="+node, "state=down", "reason=test")
+			run(s, "scontrol", "update", "nodename="+node, "state=resume")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t)
+			s.CheckRestartKeepsMaps(1, func(j *enginetest.Job) {
+				id := j.Now().ClusterID
+				requeue(s, id)
+				awaitSlurmState(s, id, "PENDING")
+				run(s, "scontrol", "update", "jobid="+id, "starttime=now") // or it would wait two minutes
+			})
+		})
 	}
 }
 

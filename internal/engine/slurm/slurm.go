@@ -34,7 +34,7 @@ func (Engine) Host(ctx context.Context) (string, error) {
 
 // Node describes the machine of the calling step or batch script.
 func (Engine) Node() (cluster.Node, error) {
-	node := cluster.Node{ClusterID: os.Getenv("SLURM_JOB_ID"), TermEndsJob: true}
+	node := cluster.Node{ClusterID: os.Getenv("SLURM_JOB_ID"), TermEndsJob: isEndedForGood}
 	if step := os.Getenv("SLURM_STEP_ID"); step != "" {
 		node.ClusterID += "." + step
 	}

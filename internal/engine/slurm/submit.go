@@ -43,7 +43,7 @@ func (c client) Submit(ctx context.Context, launch cluster.Launch) error {
 	}
 	// These come last, as the engine relies on them. With --no-kill the job outlives a node.
 	log := literalPattern(launch.Log.Path)
-	args := append(slices.Clip(launch.Job.Cluster.Slurm.Options), "--parsable", "--no-kill", "--no-requeue", "--comment="+tagPrefix+launch.Job.ID,
+	args := append(slices.Clip(launch.Job.Cluster.Slurm.Options), "--parsable", "--no-kill", "--open-mode=append", "--comment="+tagPrefix+launch.Job.ID,
 		"--chdir="+launch.Log.Dir().Path, "--output="+log, "--error="+log, script.Path)
 	_, err := output(command(ctx, "sbatch", append(args, coordinator...)...))
 	return err

@@ -43,10 +43,18 @@ func TestClusterPreemptionIsNoFailure(t *testing.T) {
 func TestClusterSurvivesAKilledApplicationMaster(t *testing.T) {
 	t.Parallel()
 	j, held := newSite(t, "yarn").startHeld("r")
+	journal := "/tmp/hadoop-yarn/staging/*/.gostream/.staging/" + j.id() + "/shuffle/journal/*"
+	j.await("the maps to be in the journal", func() bool {
+		entries, _ := j.command("fs", "-cat", journal).Output()
+		return strings.Count(string(entries), "/shuffle/map-") >= wordCountMaps
+	})
 	j.env.KillContainer(t, j.application().Master)
 	j.awaitVisits("r", len(held)+1)
 	j.release("r")
-	j.wantWordCount()
+	j.wantWordCount("6 of 6 maps had finished")
+	if maps := len(j.visits("m")); maps != wordCountMaps {
+		t.Errorf("%d maps ran", maps)
+	}
 }
 
 func TestClusterCleansUpAfterItsLastApplicationMaster(t *testing.T) {

@@ -2,6 +2,7 @@ package enginetest
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -83,6 +84,44 @@ func damagedMergedFile(s *Site) {
 	}
 	if end.Counters[job.FrameworkGroup][job.MapInputRecords] != int64(len(rows)) || end.Counters[job.JobGroup]["Launched map tasks"] != 32 ||
 		end.Counters[job.ShuffleGroup][job.MergedFiles] != 32 || !j.Told(job.Notice, "16 maps run again") {
+		s.Errorf("the counters are %v, and the events %+v", end.Counters, j.events)
+	}
+}
+
+// CheckRestartKeepsMaps runs a job with no reducer or one. When three of its four maps have finished, restart must
+// make the cluster replace the coordinator. Each map also writes a side file.
+func (s *Site) CheckRestartKeepsMaps(reducers int, restart func(*Job)) {
+	rows := s.WriteRows(4)
+	s.Write("side.sh", `name=${mapreduce_map_input_file##*/} dir=${mapreduce_task_output_dir#file:}
+echo $name >>"$DIR/runs"; mkdir -p "$dir"; echo $name >"$dir/side-$name"; exec "$@"`)
+	j := s.Start(Properties{Mapper: "sh $DIR/side.sh " + s.holdingFile("00"), Reduces: fmt.Sprint(reducers), "mapreduce.map.speculative": "false"}, "")
+	j.AwaitVisits(1)
+	files, dir := j.shuffleFolder()
+	s.Await("three maps to be in the journal", func() bool {
+		var journal []byte
+		written, _ := files.List(s.Context(), dir.Join("journal"))
+		for _, file := range written {
+			entries, _ := fsys.ReadFile(s.Context(), files, file.Path)
+			journal = append(journal, entries...)
+		}
+		return strings.Count(string(journal), "side-0") >= 3
+	})
+	restart(j)
+	j.AwaitVisits(2)
+	s.OpenGate()
+
+	end, out := j.Wait(job.Succeeded), s.Files("out")
+	got, want := out["part-00000"], Sorted(rows)
+	if reducers == 0 { // the longest file is the first task
+		got, want = out["part-00003"]+out["part-00002"]+out["part-00001"]+got, strings.Join(rows, "")
+	}
+	if got != want || out["side-00"]+out["side-01"]+out["side-02"]+out["side-03"] != "00\n01\n02\n03\n" {
+		s.Errorf("the output has %d bytes of %d, in %v", len(got), len(want), slices.Sorted(maps.Keys(out)))
+	}
+	if runs := slices.Sorted(slices.Values(strings.Fields(s.Read("runs")))); !slices.Equal(runs, []string{"00", "00", "01", "02", "03"}) {
+		s.Errorf("mappers ran for %v", runs)
+	}
+	if end.Counters["Mapper"]["runs"] != 4 || end.Counters[job.FrameworkGroup][job.MapInputRecords] != int64(len(rows)) || !j.Told(job.Notice, "3 of 4 maps had finished") {
 		s.Errorf("the counters are %v, and the events %+v", end.Counters, j.events)
 	}
 }
