@@ -2,7 +2,7 @@
 TAGS = cluster,clients,browser,dist
 VENV = .cache/venv
 
-.PHONY: build demo test test-race test-clients test-browser test-dist lint bench dist clean
+.PHONY: build demo check test test-quick test-race test-clients test-browser test-dist lint bench dist clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o gostream ./cmd/gostream
@@ -11,6 +11,14 @@ build:
 demo: build
 	./gostream -mapper "tr -cs A-Za-z '\n' | tr A-Z a-z | grep ...." \
 	  -reducer "uniq -c | sort -rn | head" -bareKeys < README.md
+
+# For before a commit: the quick tests and the linters, side by side.
+check:
+	$(MAKE) --no-print-directory -j 2 -O test-quick lint
+
+# With -short, the tests make fewer random trials and leave out those that wait for seconds.
+test-quick:
+	go test -short ./...
 
 test:
 	go test -timeout 20m ./...

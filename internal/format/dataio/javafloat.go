@@ -7,8 +7,8 @@ import (
 	"strconv"
 )
 
-// AppendFloat appends f as Double.toString does, or as Float.toString does when
-// bitSize is 32.
+// AppendFloat appends f as Java's Double.toString does, or Float.toString if bitSize is 32:
+// 3.0, 0.001, 1.0E7, NaN, Infinity.
 func AppendFloat(dst []byte, f float64, bitSize int) []byte {
 	switch size := math.Abs(f); {
 	case math.IsNaN(f):
@@ -38,8 +38,8 @@ func AppendFloat(dst []byte, f float64, bitSize int) []byte {
 	return append(dst, bytes.TrimLeft(text[mark+2:], "0")...)
 }
 
-// ParseDouble reads what Double.parseDouble reads: a number with space around
-// it and perhaps a type letter after it. One too large is infinite.
+// ParseDouble reads a number as Java's Double.parseDouble does. It may have spaces around it
+// and a type letter after it, as in " 1.5d". A number that is too large gives infinity.
 func ParseDouble(text []byte) (f float64, ok bool) {
 	text = bytes.TrimFunc(text, func(r rune) bool { return r <= ' ' })
 	if n := len(text); n > 1 && text[n-2] <= '9' && bytes.IndexByte([]byte("dDfF"), text[n-1]) >= 0 {
@@ -52,7 +52,7 @@ func ParseDouble(text []byte) (f float64, ok bool) {
 	return f, err == nil || errors.Is(err, strconv.ErrRange)
 }
 
-// DoubleBits is Double.doubleToLongBits, which gives every NaN the same bits.
+// DoubleBits is Java's Double.doubleToLongBits, which gives every NaN the same bits.
 func DoubleBits(raw uint64) uint64 {
 	if math.IsNaN(math.Float64frombits(raw)) {
 		return 0x7ff8 << 48
@@ -60,7 +60,7 @@ func DoubleBits(raw uint64) uint64 {
 	return raw
 }
 
-// FloatBits is Float.floatToIntBits, which gives every NaN the same bits.
+// FloatBits is Java's Float.floatToIntBits, which gives every NaN the same bits.
 func FloatBits(raw uint32) uint32 {
 	if math.IsNaN(float64(math.Float32frombits(raw))) {
 		return 0x7fc0 << 16

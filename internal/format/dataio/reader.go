@@ -1,5 +1,5 @@
 // Package dataio reads and writes the fields of Hadoop's binary formats:
-// big-endian integers, variable-length integers and counted bytes.
+// big-endian integers, variable-length integers (vlongs), and bytes that follow their length.
 // It also prints, parses and compares numbers and strings as Java does.
 package dataio
 
@@ -31,7 +31,7 @@ func NewReader(source io.Reader, offset int64) *Reader {
 	return &Reader{source: source, base: offset}
 }
 
-// Over returns a Reader of data that copies nothing.
+// Over returns a Reader that reads data in place.
 func Over(data []byte) Reader {
 	return Reader{err: io.EOF, buffer: data}
 }
@@ -52,8 +52,8 @@ func (r *Reader) More() error {
 	return nil
 }
 
-// Peek returns all the unread bytes in the buffer, after making them at least
-// n. If the data ends first, the error is ErrTruncated.
+// Peek returns at least the next n bytes, and often more, without consuming them.
+// If the data ends first, it returns what there is, with ErrTruncated.
 func (r *Reader) Peek(n int) ([]byte, error) {
 	if len(r.buffer)-r.start < n {
 		return r.fill(n)

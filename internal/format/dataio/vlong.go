@@ -2,9 +2,13 @@ package dataio
 
 import "math/bits"
 
-// A vlong from -112 to 127 is one byte. Any other starts with a byte that gives
-// its sign and size k, as -112-k or -120-k, and goes on with k big-endian bytes:
-// the number, or its complement if it is negative.
+// A vlong is Hadoop's variable-length integer. From -112 to 127 it is one signed byte. Any other
+// starts with a byte that gives its sign and its size k: -112-k if it is positive, -120-k if not.
+// Then come k big-endian bytes of the number, or of its complement if it is negative.
+//
+//	  5   05
+//	300   8e 01 2c    8e is -114, so k is 2
+//	-300  86 01 2b    86 is -122, so k is 2; 012b is the complement of -300
 const (
 	positiveBase = -112
 	negativeBase = -120

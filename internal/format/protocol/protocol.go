@@ -1,5 +1,8 @@
 // Package protocol writes records to a command's standard input and reads them
 // from its standard output.
+//
+// A record is a key and a value. Nearly every job passes it as a line of text, "key<TAB>value".
+// The flag -io picks another encoding, for data that may itself hold tabs or line ends.
 package protocol
 
 import (
@@ -15,8 +18,8 @@ type Kind uint8
 const (
 	Text        Kind = iota // a line: key, separator, value
 	KeyOnlyText             // a line: the key
-	TypedBytes              // two typed bytes values
-	RawBytes                // twice an int32 length and bytes
+	TypedBytes              // the key and then the value, each in the encoding of package typedbytes
+	RawBytes                // the key and then the value, each as an int32 length and its bytes
 )
 
 // Kinds lists every kind.
@@ -37,7 +40,7 @@ func ParseKind(name string) (k Kind, ok bool) {
 	return Text, false
 }
 
-// Types gives the types of the records that a command prints.
+// Types returns the types of the key and the value that are read from a command that prints this kind.
 func (k Kind) Types() (key, value writable.Type) {
 	switch k {
 	case KeyOnlyText:
@@ -55,7 +58,7 @@ func (k Kind) Types() (key, value writable.Type) {
 type Config struct {
 	Kind      Kind
 	Separator string
-	KeyFields int  // reading: the key ends at this separator, counted from 1
-	IgnoreKey bool // writing: the value alone
-	BareKeys  bool // writing: no separator before an empty value
+	KeyFields int  // when reading: how many fields make the key, so with 2 the key of "a<TAB>b<TAB>c" is "a<TAB>b"
+	IgnoreKey bool // when writing: leave out the key, as for input lines, whose key is only their offset
+	BareKeys  bool // when writing: no separator before an empty value
 }

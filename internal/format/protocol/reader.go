@@ -28,7 +28,7 @@ type textReader struct {
 	lines     *lines.Reader
 	config    Config
 	separator []byte
-	block     []byte
+	block     []byte // whole lines that Next has not yet returned
 	err       error
 }
 
@@ -94,7 +94,7 @@ func (r *rawReader) record() (key, value []byte, err error) {
 	return record[4 : 4+keySize], record[4+keySize+4:], nil
 }
 
-// length reads the length that lies at a position in the next record.
+// length reads the int32 length that starts at bytes into the next record, and refuses one above limit.
 func (r *rawReader) length(at, limit int) (int, error) {
 	data, err := r.in.Peek(at + 4)
 	if err != nil {

@@ -20,9 +20,9 @@ var (
 	errBadBlock = errors.New("the block's lengths do not match its data")
 )
 
-// Reader reads the records of one split: those from the first sync at or after
-// its start to the first sync at or after its end. The end of the header counts
-// as a sync. Errors do not name the file.
+// Reader reads the records of one split, which is a range of the file's bytes. It reads from the first sync
+// at or after the range's start to the first sync at or after its end, so ranges that meet share out the
+// records with none missed or repeated. The end of the header counts as a sync. Errors do not name the file.
 type Reader struct {
 	file      io.ReadCloser
 	in        *dataio.Reader
@@ -33,14 +33,14 @@ type Reader struct {
 	header             Header
 	sync               syncMark
 	keyType, valueType writable.Type
-	typeErr            error
+	typeErr            error // set if a class is not built in, which only NextRaw can do without
 
 	packed  bytes.Reader
 	decoder *codec.Reader
 	limited io.LimitedReader
-	buffers [4]bytes.Buffer  // a block's; the first is also a record's value
-	columns [4]dataio.Reader // over buffers
-	left    int64            // records in the block
+	buffers [4]bytes.Buffer  // a block's four, decompressed; in a file without blocks, the first holds a value
+	columns [4]dataio.Reader // the unread parts of buffers
+	left    int64            // unread records in the block
 }
 
 // Open starts on the split [start, end) of the file that open reads from an
@@ -143,8 +143,8 @@ func (r *Reader) locate(err error) error {
 	return fmt.Errorf("SequenceFile near byte %d: %w", r.in.Offset(), err)
 }
 
-// passSync reads a sync, and returns io.EOF if it ends the split. That one is
-// checked too, since the next split would pass over it if it were damaged.
+// passSync reads and checks a sync, and returns io.EOF if the split ends there. Even that last sync is
+// checked: if it were damaged, the next split would not find it, and would skip records in silence.
 func (r *Reader) passSync() error {
 	last := r.in.Offset() >= r.end
 	mark, err := r.in.Bytes(syncSize)
@@ -221,7 +221,7 @@ func takeField(lengths, data *dataio.Reader) (field []byte, ok bool) {
 }
 
 func (r *Reader) readBlock() (err error) {
-	// No checksum covers the count, so see that it left no record behind.
+	// No checksum covers a block's count of records. If the last block's was too low, key lengths are left over.
 	if rest, _ := r.columns[0].Peek(0); len(rest) > 0 {
 		return errBadBlock
 	}

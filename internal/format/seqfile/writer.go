@@ -31,8 +31,8 @@ type Writer struct {
 
 	encoder codec.Writer
 	packed  bytes.Buffer
-	columns [4][]byte // the open block's buffers
-	count   int64     // and its records
+	columns [4][]byte // of the block being filled: key lengths, keys, value lengths, values
+	count   int64     // records in that block
 }
 
 // NewWriter starts a file. With h.Blocks, a block is closed once its keys and
@@ -97,7 +97,7 @@ func (w *Writer) appendToBlock(key, value []byte) error {
 	c := &w.columns
 	c[0], c[1] = dataio.AppendVLong(c[0], int64(len(key))), append(c[1], key...)
 	c[2], c[3] = dataio.AppendVLong(c[2], int64(len(value))), append(c[3], value...)
-	// The count bounds a block of empty records.
+	// Empty records add no bytes, so their number ends a block too.
 	if w.count++; len(c[1])+len(c[3]) < w.blockSize && w.count < int64(w.blockSize) {
 		return nil
 	}

@@ -70,7 +70,7 @@ func elements(container []byte) []byte {
 	return container[5:]
 }
 
-// cut takes the first of several checked values.
+// cut splits the first value from a series of values that have passed Check.
 func cut(values []byte) (first, rest []byte) {
 	s := scanner{in: dataio.Over(values), limit: maxValueSize}
 	end, _ := s.skip(0, 0)
@@ -79,8 +79,8 @@ func cut(values []byte) (first, rest []byte) {
 
 type entry struct{ key, value []byte }
 
-// entries lists a map as Hadoop's TreeMap does: by key, with the last value of a
-// key that repeats.
+// entries lists a map in the order in which Hadoop prints it: sorted by key, and with only
+// the last value of a key that repeats.
 func entries(encoded []byte) []entry {
 	var list []entry
 	for rest := elements(encoded); len(rest) > 0; {

@@ -1,10 +1,12 @@
-// Package typedbytes reads and prints Hadoop's typed bytes. A value is a code
-// byte and then:
+// Package typedbytes reads and prints typed bytes, the binary encoding in which commands exchange
+// records under -io typedbytes. A value is one byte that gives its type, and then:
 //
 //	0 bytes, 7 string, 50 to 200 an application's own: int32 length, bytes
 //	1 byte, 2 boolean, 3 int, 4 long, 5 float, 6 double: 1, 1, 4, 8, 4, 8 bytes
 //	8 vector, 10 map: int32 count, then as many values, or pairs of values
 //	9 list: values, then the byte 255
+//
+// So the int 5 is 03 00 00 00 05, and the string "a" is 07 00 00 00 01 61.
 package typedbytes
 
 import (
@@ -91,7 +93,7 @@ func (s *scanner) upTo(end int) ([]byte, error) {
 	return s.in.Peek(end)
 }
 
-// skip returns the end of the value at start, which lies in depth containers.
+// skip returns the end of the value at start. depth is the number of vectors, lists and maps around it.
 func (s *scanner) skip(start, depth int) (end int, err error) {
 	data, err := s.upTo(start + 1)
 	if err != nil {
@@ -157,6 +159,7 @@ func (s *scanner) count(at int) (int, error) {
 	}
 }
 
+// isCounted reports whether values of a type are a length and as many bytes.
 func isCounted(code byte) bool {
 	return code == Bytes || code == String || code >= Writable && code <= lastApplicationCode
 }

@@ -44,7 +44,7 @@ func Parse(t Type, serialized []byte) (Value, error) {
 	return Value{Type: t, Data: data}, nil
 }
 
-// AppendSerialized appends what Java's write method writes.
+// AppendSerialized appends the form in which Hadoop stores v, as in a SequenceFile.
 func (v Value) AppendSerialized(dst []byte) []byte {
 	switch v.Type {
 	case Text:

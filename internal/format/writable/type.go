@@ -7,18 +7,18 @@ type Type uint8
 
 // The types that records can have.
 const (
-	Text Type = iota
+	Text Type = iota // bytes that are usually UTF-8, but are never checked
 	Bytes
 	Byte
 	Boolean
 	Int
 	Long
-	VInt
-	VLong
+	VInt  // stored in as few bytes as it needs
+	VLong // likewise
 	Float
 	Double
-	Null
-	TypedBytes
+	Null       // no data
+	TypedBytes // any one value of package typedbytes
 )
 
 // String is the class's name without its package.
@@ -56,6 +56,6 @@ func ParseClass(name string) (t Type, ok bool) {
 	return Text, false
 }
 
-// HoldsBytes reports whether a value's Data is its content, which then sorts
-// and hashes as it stands.
+// HoldsBytes reports whether values of the type are strings of bytes. Their Data is that string,
+// with no length before it, and they are sorted and hashed byte by byte.
 func (t Type) HoldsBytes() bool { return t == Text || t == Bytes || t == TypedBytes }

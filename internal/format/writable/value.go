@@ -1,5 +1,9 @@
-// Package writable models the keys and values of records as Hadoop's Writable
-// classes: how each is printed, sorted, hashed and serialized.
+// Package writable holds the keys and values of records.
+//
+// In Hadoop each key and value is an object of a Java class such as Text or LongWritable, called a Writable.
+// Its class decides how it is printed, how it sorts, which reducer it is hashed to, and how it is stored.
+// This package does the same for the common classes, so that results match: the Long 10 sorts after
+// the Long 9, while the Text "10" sorts before the Text "9". Jobs of plain lines only ever meet Text.
 package writable
 
 import (
@@ -82,8 +86,8 @@ func (v Value) AppendText(dst []byte) []byte {
 	}
 }
 
-// TextIn returns what AppendText appends. It copies only a value that is not
-// Text, into *scratch.
+// TextIn returns v as text, as AppendText does, without allocating. The result is v's own Data if v is
+// a Text, and otherwise lies in *scratch, which is overwritten.
 func (v Value) TextIn(scratch *[]byte) []byte {
 	if v.Type == Text {
 		return v.Data
@@ -103,7 +107,7 @@ func (v Value) Quote() string {
 	return strconv.Quote(string(text))
 }
 
-// AppendSortKey appends bytes that sort as the class's comparator does.
+// AppendSortKey appends bytes that bytes.Compare orders as Hadoop orders values of v's class.
 func (v Value) AppendSortKey(dst []byte) []byte {
 	switch v.Type {
 	case Byte, Int, Long, VInt, VLong:
