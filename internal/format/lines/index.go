@@ -29,9 +29,17 @@ func Cut(line, sep []byte, fields int) (key, value []byte) {
 const stride = 4096
 
 // Indexer finds the lines of a block and cuts each as Cut does.
+//
+// It does not look at the text byte by byte. Vector instructions turn each 64 bytes into two bit masks,
+// one for the LFs and one for the separators, and then only the bits that are set are visited:
+//
+//	text        a b → 1 ↵ c ↵     (→ is a tab, ↵ an LF)
+//	LFs         0 0 0 0 1 0 1
+//	separators  0 0 1 0 0 0 0
+//	spans       {0, 2, 5} and {5, 6, 7}
 type Indexer struct {
 	sep    []byte
-	fields int
+	fields int // how many of them make the key
 	block  []byte
 	at     int    // the first byte not yet looked at
 	start  uint32 // of the line that holds block[at]
@@ -46,7 +54,7 @@ func NewIndexer(sep []byte, fields int) *Indexer {
 	return &Indexer{sep: sep, fields: max(fields, 1)}
 }
 
-// enoughSpans is the batch size at which Next returns.
+// enoughSpans is how many lines Next gathers before it returns. So few stay in the cache while the caller uses them.
 const enoughSpans = 256
 
 // Reset starts on a block.
@@ -89,8 +97,8 @@ func (x *Indexer) Next() (spans []Span, separated bool) {
 	return spans, shortest > 1
 }
 
-// CountSeparated returns the number of lines in a block if it can tell at little cost that each has
-// a separator after its key, and otherwise zero.
+// CountSeparated returns the number of lines in a block if each has a separator after its key, so that
+// the block can be passed on unchanged. It returns zero if one has none, or if it cannot tell cheaply.
 func (x *Indexer) CountSeparated(b Block) (count int) {
 	if len(x.sep) != 1 || x.sep[0] == '\n' || x.fields != 1 {
 		return 0
@@ -102,10 +110,12 @@ func (x *Indexer) CountSeparated(b Block) (count int) {
 		}
 		block, count = block[b.first:], 1
 	}
-	// Adding a one at a line's start to the unmarked bytes carries it to the line's first mark.
+	// A line lacks a separator if its first mark, of LFs and separators, is its LF. One addition finds the
+	// first marks of all lines: take a mask with ones for the unmarked bytes, and add a one at each line's
+	// start. The carry runs through the ones and stops at the first zero, which is the mark.
 	var carry, start uint64 = 0, 1
 	for ; len(block) > 0; block = block[min(stride, len(block)):] {
-		var bare uint64
+		var bare uint64 // has a bit for each LF that is its line's first mark
 		for masks := findBoth(block[:min(stride, len(block))], '\n', x.sep[0], x.masks[:]); len(masks) >= 2; masks = masks[2:] {
 			ends := masks[0]
 			var firsts uint64

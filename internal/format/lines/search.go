@@ -2,7 +2,7 @@ package lines
 
 import "bytes"
 
-// lengthWithoutPortable is lengthWithout for any processor.
+// lengthWithoutPortable is lengthWithout for any processor: the index of the first a or b, or else len(text).
 func lengthWithoutPortable(text []byte, a, b byte) int {
 	if at := bytes.IndexByte(text, a); at >= 0 {
 		text = text[:at]
