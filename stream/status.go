@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -144,7 +145,7 @@ func publicEvent(e job.Event, planned *plan.Job) Event {
 func publicFailure(id job.AttemptID, f *job.Failure, planned *plan.Job) *TaskError {
 	public := &TaskError{
 		Attempt: id.String(), Task: fmt.Sprintf("%s:%d", id.Kind, id.Task),
-		Message: f.Message, Command: cmdline.Join(f.Stages), Exit: f.Exit, Host: f.Host,
+		Message: f.Message, Command: cmp.Or(cmdline.Join(f.Stages), f.Command), Exit: f.Exit, Host: f.Host,
 		Stderr: append([]string(nil), f.Stderr...),
 	}
 	for _, piece := range f.Input {

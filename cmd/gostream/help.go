@@ -17,6 +17,17 @@ const examples = `gostream runs a mapper, a sort and a reducer, with Hadoop Stre
   gostream -input logs -output result -mapper 'python3 m.py' -reducer ./r
 `
 
+const runExamples = `Usage: gostream run [OPTION]... [PATH]...
+Print the bytes of  cat PATH... | MAP | LC_ALL=C sort -s -k KEY | REDUCE  using all cores.
+A PATH is a file, folder or glob, compressed or not; none, or -, is standard input.
+
+  gostream run -m "tr ' ' '\n'" -r 'uniq -c' logs/
+  gostream run -m ./extract.py -k1,1 -k2,2nr -r ./top.py -n 8 -o best '*.gz'
+`
+
+// runGroups are the groups of the options of runCommand, in the order of its usage.
+var runGroups = []string{"job", "work", "records", "kept", "cluster", "look"}
+
 // rareFlags is the group of flags that only -info shows.
 const rareFlags = "more"
 
@@ -39,9 +50,12 @@ func printHelp(_ kong.HelpOptions, parsed *kong.Context) error {
 
 func writeUsage(w io.Writer, command *kong.Node, all bool) error {
 	page := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	if command.Name == jobRunner {
+	switch command.Name {
+	case jobRunner:
 		writeJobUsage(page, command, all)
-	} else {
+	case pipelineRunner:
+		writeRunUsage(page, command)
+	default:
 		writeCommandUsage(page, command)
 	}
 	return page.Flush()
@@ -62,6 +76,28 @@ func writeJobUsage(page io.Writer, command *kong.Node, all bool) {
 	for _, other := range command.Parent.Leaves(true) {
 		fmt.Fprintf(page, "  %s\t%s\n", other.Name, other.Help)
 	}
+}
+
+func writeRunUsage(page io.Writer, command *kong.Node) {
+	fmt.Fprint(page, runExamples)
+	for _, group := range runGroups {
+		separator := "\t\n"
+		for _, flag := range command.Flags {
+			if flag.Tag.Group == group {
+				fmt.Fprintf(page, "%s  %s\t%s\n", separator, gnuSpelling(flag), flag.Help)
+				separator = ""
+			}
+		}
+	}
+}
+
+// gnuSpelling returns a form such as "-k, --key KEY".
+func gnuSpelling(flag *kong.Flag) string {
+	short := "    "
+	if flag.Short != 0 {
+		short = fmt.Sprintf("-%c, ", flag.Short)
+	}
+	return strings.TrimRight(short+"--"+flag.Name+" "+flag.PlaceHolder, " ")
 }
 
 func commandNames(app *kong.Node) []string {

@@ -21,6 +21,7 @@ import (
 // grammar is the whole command line. shims.Translate has put a command's name first, and has taken `jar` away.
 type grammar struct {
 	Streaming   streamingCommand   `cmd:"" aliases:"streamjob" help:"Run a job; the word may be left out."`
+	Run         runCommand         `cmd:"" help:"Run cat | map | sort | reduce on all cores, with the same output."`
 	FS          fsCommand          `cmd:"" name:"fs" aliases:"dfs" passthrough:"" help:"Work on local, HDFS and S3 files, as hadoop fs does."`
 	GetConf     getconfCommand     `cmd:"" name:"getconf" passthrough:"" hidden:"" help:"Print a property, as hdfs getconf -confKey does."`
 	DFSAdmin    dfsadminCommand    `cmd:"" name:"dfsadmin" passthrough:"" hidden:"" help:"Ask about safe mode or switch it, as hdfs dfsadmin -safemode does."`
@@ -97,10 +98,18 @@ func parse(launch shims.Launch) (*kong.Context, error) {
 		return nil, fmt.Errorf("Hadoop's command %s is not supported; gostream stands in for jar (the streaming one), streaming, fs, dfs, job, application, "+
 			"getconf, dfsadmin and version", words[0])
 	}
+	if command != nil && command.Name == pipelineRunner {
+		return parseRun(parser, command, words[1:])
+	}
+	if command != nil && command.Name == jobRunner {
+		if err := explainRunOption(parser.Model, words[1:]); err != nil {
+			return nil, err
+		}
+	}
 	if command != nil && !command.Passthrough {
 		flags, err := respell.Words(command, words[1:])
 		if err != nil {
-			return nil, err
+			return nil, withInputAdvice(command, launch.Words, err)
 		}
 		words = append([]string{words[0]}, flags...)
 		if command.Name != jobRunner {
@@ -109,7 +118,8 @@ func parse(launch shims.Launch) (*kong.Context, error) {
 	}
 	parsed, err := parser.Parse(words)
 	if err != nil {
-		return nil, fmt.Errorf("%s\nRun '%s' for the usage", respell.Text(err.Error()), usage)
+		err = withInputAdvice(command, launch.Words, errors.New(respell.Text(err.Error())))
+		return nil, fmt.Errorf("%w\nRun '%s' for the usage", err, usage)
 	}
 	return parsed, nil
 }

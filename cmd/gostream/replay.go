@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -22,34 +23,35 @@ import (
 // maxReplayLength keeps a command line with thousands of paths out of the failure block.
 const maxReplayLength = 2000
 
-// rehearse carries out -dryRun or -replay.
-func (c *streamingCommand) rehearse(ctx context.Context, conf *genericopts.Configuration) error {
+// rehearseJob carries out -dryRun, or else -replay for a task.
+func rehearseJob(ctx context.Context, conf *genericopts.Configuration, dryRun bool, task string) error {
 	planned, err := plan.Build(ctx, conf)
 	if err != nil {
 		return err
 	}
-	display := console.NewPlain(os.Stderr, console.Job{}, console.Palette{})
+	display := console.NewPlain(os.Stderr, console.Job{IsRun: planned.Run != nil}, console.Palette{})
 	for _, warning := range planned.Warnings {
 		display.Event(stream.Event{Kind: stream.Warning, Text: warning})
 	}
-	if c.DryRun {
+	if dryRun {
 		if err := engine.Check(ctx, planned); err != nil {
 			return err
 		}
 		return rehearse.Describe(ctx, planned, os.Stdout)
 	}
-	err = rehearse.Replay(ctx, planned, c.Replay, rehearse.Streams{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})
+	err = rehearse.Replay(ctx, planned, task, rehearse.Streams{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})
 	if errors.Is(err, job.ErrReaderGone) {
 		return signalled(syscall.SIGPIPE)
 	}
 	return err
 }
 
-// replayAdvice returns how to run one task of this process's job again: by the same command line, with -replay.
-func replayAdvice(conf *genericopts.Configuration, readsStdin bool) func(*stream.TaskError) console.Replay {
+// replayAdvice returns how to run one task of this process's job again: by the same command line, with an option.
+func replayAdvice(conf *genericopts.Configuration, option string, readsStdin bool) func(*stream.TaskError) console.Replay {
 	return func(failure *stream.TaskError) console.Replay {
-		advice, flag := "To run just this task again", "-replay "+failure.Task
-		command := shellWords(os.Args, conf) + " " + flag
+		advice, flag := "To run just this task again", option+" "+failure.Task
+		end := slices.Index(append(slices.Clip(os.Args), "--"), "--") // what follows is no option
+		command := strings.TrimSpace(shellWords(os.Args[:end], conf) + " " + flag + " " + shellWords(os.Args[end:], conf))
 		if len(command) > maxReplayLength {
 			return console.Replay{Advice: advice + ", add this to the job's command line:", Command: flag}
 		}

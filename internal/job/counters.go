@@ -62,11 +62,13 @@ const (
 
 // Counters of the FileInput, FileOutput and Shuffle groups.
 const (
-	BytesRead      = "Bytes Read"
-	BytesWritten   = "Bytes Written"
-	Spills         = "Spills"
-	SpillRawBytes  = "Spill bytes before compression"
-	SpillDiskBytes = "Spill bytes on disk"
-	MergedFiles    = "Files merged"
-	MergedBytes    = "Bytes merged"
+	BytesRead    = "Bytes Read"
+	BytesWritten = "Bytes Written"
+	Spills       = "Spills"
+	// OutputsWithKeyFields counts the commands of `gostream run` that printed a line with a field for every key.
+	OutputsWithKeyFields = "Map outputs with all key fields"
+	SpillRawBytes        = "Spill bytes before compression"
+	SpillDiskBytes       = "Spill bytes on disk"
+	MergedFiles          = "Files merged"
+	MergedBytes          = "Bytes merged"
 )

@@ -12,6 +12,7 @@ import (
 	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/fsys/mount"
 	"github.com/gostream/gostream/internal/job"
+	"github.com/gostream/gostream/internal/plan/jobflags"
 )
 
 // maxReduces keeps a mistyped count from filling the memory before anything is said.
@@ -28,6 +29,10 @@ type builder struct {
 // Build plans the job that conf describes, and checks all that can be checked without listing its
 // input or touching its output. Pass an error to ExitStatus.
 func Build(ctx context.Context, conf *genericopts.Configuration) (*Job, error) {
+	runFlags, conf, err := jobflags.TakeRunFlags(conf)
+	if err != nil {
+		return nil, err
+	}
 	s := readSettings(conf)
 	if s.err != nil { // Nothing more can be said of settings that cannot be read.
 		return nil, s.err
@@ -43,12 +48,11 @@ func Build(ctx context.Context, conf *genericopts.Configuration) (*Job, error) {
 	b.limits()
 	planned.Map, planned.Reduce, planned.CmdEnv = b.phase(job.Map), b.phase(job.Reduce), b.commandEnvironment()
 	planned.Secrets = b.secrets()
-	b.inputFormat()
-	b.shipping(ctx)
-	b.steps(ctx)
-	b.keys(ctx)
-	b.outputFormat()
-	b.paths()
+	if runFlags != nil {
+		b.planRun(ctx, runFlags)
+	} else {
+		b.planStreaming(ctx)
+	}
 	b.destination()
 	b.environment()
 	if b.err != nil {
@@ -64,6 +68,16 @@ func Build(ctx context.Context, conf *genericopts.Configuration) (*Job, error) {
 		return nil, context.Cause(ctx)
 	}
 	return planned, nil
+}
+
+// planStreaming plans the input, the commands, the sort and the output of the streaming flags.
+func (b *builder) planStreaming(ctx context.Context) {
+	b.inputFormat()
+	b.shipping(ctx)
+	b.steps(ctx)
+	b.keys(ctx)
+	b.outputFormat()
+	b.paths()
 }
 
 type redactedError struct {

@@ -23,7 +23,8 @@ import (
 const maxSplitsShown = 100
 
 // Describe writes the plan for people to read: the text of -dryRun.
-func (j *Job) Describe(w io.Writer, splits []input.Split) error {
+// later names the inputs that are cut as they are read.
+func (j *Job) Describe(w io.Writer, splits []input.Split, later ...string) error {
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	row := func(label, format string, args ...any) {
@@ -31,18 +32,30 @@ func (j *Job) Describe(w io.Writer, splits []input.Split) error {
 	}
 	section := func(title string) { fmt.Fprintf(table, "\n%s\n", title) }
 
-	j.describeRun(row)
+	row("Engine", "%s", j.Engine)
+	if root, err := j.Files.Qualify("/"); err == nil && j.Run == nil {
+		row("File system", "%s", root)
+	}
+	row("Working folder", "%s", either(j.Isolate, "a private one for each attempt", j.LaunchDir))
+	if j.Run != nil {
+		j.describeRunSteps(row)
+	} else {
+		j.describeStreamingSteps(row)
+	}
 	section(j.splitsTitle(splits))
 	for task, split := range splits[:min(len(splits), maxSplitsShown)] {
 		first := split.Pieces[0]
 		more := ""
 		if len(split.Pieces) > 1 {
-			more = fmt.Sprintf(" and %d more pieces, %d bytes in all", len(split.Pieces)-1, split.Length())
+			more = fmt.Sprintf(" and %d more %s, %d bytes in all", len(split.Pieces)-1, either(j.Run == nil, "pieces", "files"), split.Length())
 		}
 		row("  "+strconv.Itoa(task), "%s:%d+%d%s", first.Path, first.Start, first.Length, more)
 	}
 	if len(splits) > maxSplitsShown {
 		row("  ...", "and %d more", len(splits)-maxSplitsShown)
+	}
+	for _, name := range later {
+		row("  then", "%s is cut as it is read", name)
 	}
 	if len(j.Shipped) > 0 {
 		section("Shipped")
@@ -50,7 +63,9 @@ func (j *Job) Describe(w io.Writer, splits []input.Split) error {
 	for _, entry := range j.Shipped {
 		row("  "+visible(entry.Name), "%s%s", entry.Source, either(entry.Archive, " (unpacked)", ""))
 	}
-	section("Settings")
+	if len(j.Settings) > 0 || j.Run == nil {
+		section("Settings")
+	}
 	for _, s := range j.Settings {
 		fmt.Fprintf(table, "  %s=%s  (from %s)\n", visible(s.Name), visible(s.Value), visible(s.Origin))
 	}
@@ -61,12 +76,7 @@ func (j *Job) Describe(w io.Writer, splits []input.Split) error {
 	return err
 }
 
-func (j *Job) describeRun(row func(label, format string, args ...any)) {
-	row("Engine", "%s", j.Engine)
-	if root, err := j.Files.Qualify("/"); err == nil {
-		row("File system", "%s", root)
-	}
-	row("Working folder", "%s", either(j.Isolate, "a private one for each attempt", j.LaunchDir))
+func (j *Job) describeStreamingSteps(row func(label, format string, args ...any)) {
 	row("Input", "%s", j.inputFormatName())
 	row("Mapper", "%s", j.Mapper.describe())
 	if j.Combiner != nil {
@@ -96,11 +106,12 @@ func (j *Job) splitsTitle(splits []input.Split) string {
 	for _, split := range splits {
 		bytes += split.Length()
 	}
-	const stdin = "standard input is cut into splits as it arrives"
+	title := either(j.Run == nil, "Splits", "Pieces")
+	stdin := "standard input is cut into " + strings.ToLower(title) + " as it arrives"
 	if len(j.Input.Paths) == 0 {
-		return "Splits: " + stdin
+		return title + ": " + stdin
 	}
-	return fmt.Sprintf("Splits: %d, of %d bytes in all%s", len(splits), bytes, either(j.Input.Stdin, "; "+stdin, ""))
+	return fmt.Sprintf("%s: %d, of %d bytes in all%s", title, len(splits), bytes, either(j.Input.Stdin, "; "+stdin, ""))
 }
 
 func (s Step) describe() string {

@@ -9,6 +9,7 @@ import (
 	"github.com/gostream/gostream/internal/format/input"
 	"github.com/gostream/gostream/internal/format/output"
 	"github.com/gostream/gostream/internal/format/writable"
+	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/fsys/glob"
 	"github.com/gostream/gostream/internal/plan/jobflags"
 )
@@ -34,7 +35,12 @@ func (b *builder) paths() {
 		}
 	}
 
-	folder := b.text(jobflags.OutputProperty, standardStream)
+	b.outputFolder(b.text(jobflags.OutputProperty, standardStream), b.label(jobflags.OutputProperty), job.Files.Qualify)
+}
+
+// outputFolder plans where the parts go. label names the option that gave the folder.
+func (b *builder) outputFolder(folder, label string, qualify func(string) (fsys.Path, error)) {
+	job := b.job
 	job.Commit.Stdout = folder == standardStream
 	job.Commit.Cluster = job.Engine != Local
 	job.Commit.Sync = b.flag("gostream.output.sync", true)
@@ -45,8 +51,8 @@ func (b *builder) paths() {
 		return
 	}
 	var err error
-	if job.Commit.Output, err = job.Files.Qualify(folder); err != nil {
-		b.check(LaunchError(fmt.Errorf("%s: %w", b.label(jobflags.OutputProperty), err)))
+	if job.Commit.Output, err = qualify(folder); err != nil {
+		b.check(LaunchError(fmt.Errorf("%s: %w", label, err)))
 	}
 }
 

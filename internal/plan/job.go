@@ -8,6 +8,7 @@ import (
 	"github.com/gostream/gostream/dcache"
 	"github.com/gostream/gostream/internal/builtin"
 	"github.com/gostream/gostream/internal/commit"
+	"github.com/gostream/gostream/internal/conf/cmdline"
 	"github.com/gostream/gostream/internal/conf/secret"
 	"github.com/gostream/gostream/internal/format/codec"
 	"github.com/gostream/gostream/internal/format/input"
@@ -24,6 +25,8 @@ type Job struct {
 	Name, User string
 	Engine     Engine
 	Cluster    Cluster
+
+	Run *Run // nil for the streaming flags
 
 	Files  mount.Config
 	Input  input.Config
@@ -81,6 +84,7 @@ type Step struct {
 	// Stages is a pipeline of argument lists; if it is nil, Builtin runs. A program that holds
 	// a slash is a path from the working folder, and any other is on the command's PATH.
 	Stages  [][]string
+	Script  []cmdline.ScriptStage // of `gostream run`: what the shell of each stage is given
 	Builtin builtin.Config
 	In, Out protocol.Config
 }

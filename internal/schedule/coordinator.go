@@ -61,6 +61,9 @@ func NewCoordinator(submitted job.Status, c Config) *Coordinator {
 // Run runs the tasks, closes the workers, and commits the output or aborts it.
 func (c *Coordinator) Run(ctx context.Context, workers Workers) error {
 	err := c.scheduler.Run(ctx, workers)
+	if advice := missingFieldAdvice(c.scheduler.Job, c.Status()); advice != "" {
+		c.scheduler.Log.Add(job.Event{Kind: job.Warning, Text: advice})
+	}
 	if closeErr := workers.Close(); err == nil {
 		err = closeErr
 	}

@@ -104,6 +104,9 @@ func New(c Config) *Scheduler {
 }
 
 func (s *Scheduler) addMap(split input.Split) {
+	for _, text := range split.Warnings {
+		s.Log.Add(job.Event{Kind: job.Warning, Text: text})
+	}
 	t := s.maps.add(split, split.Length())
 	for len(s.mapsByRank) <= split.Order {
 		s.mapsByRank = append(s.mapsByRank, nil)

@@ -93,7 +93,19 @@ func (a *attempt) runStep(ctx context.Context, name string, step *plan.Step, fro
 		}
 		return from.each(ctx, class)
 	}
-	outcome, err := a.command(step.Stages).Run(ctx,
+	// The combiner runs beside its mapper, and must not take the numbers that the mappers are expected to have.
+	leastSlot := 0
+	if name == combinerStep {
+		leastSlot = a.options.Slots
+	}
+	slot, freeSlot := a.slotNumbers.take(leastSlot)
+	defer freeSlot()
+	command := a.command(step.Stages)
+	command.Env = withSlot(command.Env, slot)
+	if step.Script != nil {
+		a.asScript(&command, step)
+	}
+	outcome, err := command.Run(ctx,
 		func(ctx context.Context, stdin *process.Stdin) error {
 			return notCommands(from.feed(ctx, stdin, step.In))
 		},
@@ -103,6 +115,9 @@ func (a *attempt) runStep(ctx context.Context, name string, step *plan.Step, fro
 	a.mu.Unlock()
 	if outcome.IdleChild != "" && err == nil {
 		a.monitor.warn("the " + name + " ended and left " + outcome.IdleChild + ", which held its pipes but was idle and so was killed; make the " + name + " wait for it if it had more to do")
+	}
+	if step.Script != nil {
+		nameScriptStage(err, step)
 	}
 	return blame(err, name, step)
 }

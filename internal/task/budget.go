@@ -33,6 +33,9 @@ const (
 
 // budgetOf returns the job's budget in a process whose default is given, or zero to take a quarter of the machine.
 func budgetOf(job *plan.Job, standard int64) int64 {
+	if job.Run != nil && job.Run.MemoryPercent > 0 {
+		return machineMemory() / 100 * int64(job.Run.MemoryPercent)
+	}
 	if budget := cmp.Or(job.MemoryBytes, standard); budget > 0 {
 		return budget
 	}

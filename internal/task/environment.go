@@ -66,7 +66,11 @@ func (a *attempt) variables() []string {
 	if a.spec.Maps > 0 {
 		set("mapreduce.job.maps", strconv.Itoa(a.spec.Maps))
 	}
-	if pieces := a.spec.Split.Pieces; len(pieces) > 0 {
+	if a.spec.Split.Name != "" {
+		own = append(own, "GOSTREAM_FILE="+a.spec.Split.Name)
+	}
+	// A mapper of `gostream run` may get many files, and must not take them all for the first.
+	if pieces := a.spec.Split.Pieces; len(pieces) > 0 && (a.job.Run == nil || a.spec.Split.Name != "") {
 		set("mapreduce.map.input.file", pieces[0].Path.String())
 		set("mapreduce.map.input.start", strconv.FormatInt(pieces[0].Start, 10))
 		set("mapreduce.map.input.length", strconv.FormatInt(pieces[0].Length, 10))

@@ -57,7 +57,11 @@ func (a *attempt) explain(ctx context.Context, err error) *job.Failure {
 	if blamed, ok := errors.AsType[*stepError](err); ok {
 		message = blamed.name + ": " + message
 		f.Step, f.Command = blamed.name, a.job.Redact(blamed.step.Text)
-		for _, words := range blamed.step.Stages {
+		stages := blamed.step.Stages
+		if a.job.Run != nil { // its Command says it all
+			stages = nil
+		}
+		for _, words := range stages {
 			words = slices.Clone(words)
 			for i := range words {
 				words[i] = a.job.Redact(words[i])
@@ -78,6 +82,9 @@ func (a *attempt) explain(ctx context.Context, err error) *job.Failure {
 }
 
 func (a *attempt) hint(exit *process.ExitError, f *job.Failure) string {
+	if a.job.Run != nil {
+		return a.scriptHint(exit, f)
+	}
 	const allow = "-D stream.non.zero.exit.is.failure=false lets a command end with any status"
 	switch {
 	case exit.EndedBy(syscall.SIGKILL):

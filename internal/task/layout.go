@@ -45,6 +45,9 @@ type tally struct{ records, bytes int64 }
 
 // newLayout picks lines if the job is text from mapper to reducer, and pairs for any other.
 func newLayout(planned *plan.Job) layout {
+	if planned.Run != nil {
+		return runLayout{&planned.Run.Order}
+	}
 	isText := func(c protocol.Config) bool { return c.Kind == protocol.Text && !c.IgnoreKey }
 	format := lineFormat{planned.Reducer.In.Separator, planned.Reducer.In.BareKeys}
 	fits := isText(planned.Reducer.In)

@@ -59,6 +59,9 @@ func (p *partSink) Write(key, value writable.Value) error {
 }
 
 func (p *partSink) collect(stdout io.Reader, out protocol.Config) error {
+	if p.job.Run != nil {
+		return p.copyBytes(stdout)
+	}
 	if p.lines == nil || out.Kind != protocol.Text {
 		return p.collectRecords(p, stdout, out)
 	}

@@ -44,6 +44,9 @@ func (a *attempt) runReduce(ctx context.Context) (err error) {
 			defer func() { part.records = merged.Records }()
 			return lines.pour(ctx, part.lines.WriteLines)
 		}
+		if a.job.Run != nil {
+			return a.reduceRange(ctx, from.(*lineSource), part)
+		}
 		return a.runStep(ctx, reducerStep, &a.job.Reducer, from, reducerSink{part, known})
 	})
 	a.countFramework(job.ReduceInputRecords, merged.Records)

@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"runtime/pprof"
 	"strconv"
+	"sync"
 	"sync/atomic"
 
 	"github.com/gostream/gostream/dcache"
@@ -54,6 +55,8 @@ type Runner struct {
 	host        string
 	reserve     *reserve
 	slots       chan struct{} // holds a token for each attempt that has started; a worker may be given more than its budget allows
+	slotNumbers slotNumbers
+	hasBash     func() bool
 	countedCPU  atomic.Int64
 }
 
@@ -63,6 +66,10 @@ func NewRunner(ctx context.Context, planned *plan.Job, o Options) (*Runner, erro
 	o.Slots = min(max(o.Slots, 1), slotsInBudget(planned, budget))
 	r := &Runner{job: planned, options: o, reserve: newReserve(budget / reserveShare), slots: make(chan struct{}, o.Slots)}
 	r.host, _ = os.Hostname()
+	r.hasBash = sync.OnceValue(hasBash)
+	if planned.Engine != plan.Local {
+		r.slotNumbers.machineName = "gostream/" + planned.ID
+	}
 	r.takeOwnUsage()
 	for _, kind := range []job.TaskKind{job.Map, job.Reduce} {
 		r.environment[kind] = newEnvironment(planned, r.phase(kind))

@@ -24,6 +24,9 @@ type splitSource struct {
 
 // mapTo runs the mapper on the split.
 func (s *splitSource) mapTo(ctx context.Context, to sink) error {
+	if s.job.Run != nil {
+		return s.mapBytesTo(ctx, to)
+	}
 	if err := s.runStep(ctx, mapperStep, &s.job.Mapper, s, to); err != nil {
 		return err
 	}

@@ -54,7 +54,7 @@ func putSpare(b *bytebufferpool.ByteBuffer) {
 func (a *attempt) eachBlock(stdout io.Reader, inPieces bool, visit func(lines.Block) error) error {
 	meter := &recordMeter{source: stdout, need: a.needRecord}
 	reader := lines.NewReader(meter, a.job.MaxRecord)
-	reader.InPieces = inPieces
+	reader.InPieces, reader.OnlyLF = inPieces, a.job.Run != nil
 	defer reader.Release()
 	for {
 		block, err := reader.Next()

@@ -31,6 +31,7 @@ type Display interface {
 
 // Job is what a Display knows of a job from the command line.
 type Job struct {
+	IsRun  bool                           // it is one of `gostream run`, which is silent when all is well
 	Output string                         // as typed; empty for standard output
 	Replay func(*stream.TaskError) Replay // nil if the command line is not known
 }

@@ -14,7 +14,15 @@ const maxInputsShown = 3
 func (j Job) explain(err error) string {
 	failure := taskError(err)
 	if failure == nil {
-		return Printable(err.Error())
+		return Printable(j.inOwnTerms(err.Error()))
+	}
+	if j.IsRun {
+		failure = new(*failure)
+		failure.Message, failure.Stderr = InRunTerms(failure.Message), nil // The command's stderr has been passed on.
+		failure.Hints = slices.Clone(failure.Hints)
+		for i, hint := range failure.Hints {
+			failure.Hints[i] = InRunTerms(hint)
+		}
 	}
 	block := FailureBlock(failure)
 	if j.Replay != nil {

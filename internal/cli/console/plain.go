@@ -45,7 +45,7 @@ func (p *plain) Event(e stream.Event) {
 }
 
 func (p *plain) warn(text string) {
-	fmt.Fprintln(p.out, p.paint(yellow, "gostream: warning:"), Printable(text))
+	fmt.Fprintln(p.out, p.paint(yellow, "gostream: warning:"), Printable(p.job.inOwnTerms(text)))
 }
 
 func (p *plain) NotStarted(err error) { p.fail(err) }

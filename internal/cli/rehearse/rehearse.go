@@ -22,5 +22,5 @@ func Describe(ctx context.Context, job *plan.Job, w io.Writer) error {
 		return plan.LaunchError(err)
 	}
 	defer source.Close()
-	return job.Describe(w, schedule.TaskOrder(job, source.Listed()))
+	return job.Describe(w, schedule.TaskOrder(job, source.Listed()), source.Later()...)
 }

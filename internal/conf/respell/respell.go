@@ -28,7 +28,7 @@ func New(grammar any, options ...kong.Option) (*kong.Kong, error) {
 		kong.KindMapper(reflect.String, kong.MapperFunc(decodeString)),
 		kong.KindMapper(reflect.Int, kong.MapperFunc(decodeInt)),
 		kong.NamedMapper("words", kong.MapperFunc(decodeWords)),
-	}, options)...)
+	}, gnuMappers(), options)...)
 }
 
 func decodeString(ctx *kong.DecodeContext, target reflect.Value) error {

@@ -13,7 +13,6 @@ import (
 	"github.com/gostream/gostream/internal/engine/wire"
 	"github.com/gostream/gostream/internal/format/input"
 	"github.com/gostream/gostream/internal/fsys"
-	"github.com/gostream/gostream/internal/fsys/glob"
 	"github.com/gostream/gostream/internal/plan"
 	"github.com/gostream/gostream/internal/schedule"
 )
@@ -152,8 +151,7 @@ func (s *session) stageInput(ctx context.Context, staged *stagedJob, stdin io.Re
 		if err := fsys.WriteFrom(ctx, s.files, copied, interruptible(ctx, stdin)); err != nil {
 			return fmt.Errorf("cannot stage standard input: %w", cmp.Or(ctx.Err(), err))
 		}
-		copied.Path = glob.Escape(copied.Path)
-		in.Paths, in.Stdin = append(slices.Clip(in.Paths), copied), false
+		in.StoreStdin(copied)
 	}
 	splits, err := input.Splits(ctx, s.files, *in)
 	if err != nil {

@@ -32,6 +32,8 @@ type Reader struct {
 	// InPieces lets Next give a line that would outgrow the buffer in pieces. Each but the last is a Block
 	// that does not end with LF. The last is the first line of the following Block.
 	InPieces bool
+	// OnlyLF makes CR a byte like any other, as it is to Unix tools.
+	OnlyLF bool
 
 	source  io.Reader
 	maxLine int
@@ -39,7 +41,6 @@ type Reader struct {
 	buf     []byte // buf[:handed] is the last block; the rest is a line without its end
 	handed  int
 	unended int // bytes read since the last line end
-	onlyLF  bool
 	afterCR bool
 	altered bool
 	err     error
@@ -52,13 +53,6 @@ func NewReader(source io.Reader, maxLine int) *Reader {
 		pooled.B = make([]byte, BlockSize)
 	}
 	return &Reader{source: source, maxLine: maxLine, pooled: pooled, buf: pooled.B[:0]}
-}
-
-// NewLFReader returns a Reader for which only LF ends a line, as for Unix tools.
-func NewLFReader(source io.Reader, maxLine int) *Reader {
-	r := NewReader(source, maxLine)
-	r.onlyLF = true
-	return r
 }
 
 // Block is lines that each end with LF.
@@ -160,7 +154,7 @@ func (r *Reader) fill() (first int) {
 	var n int
 	n, r.err = r.source.Read(r.buf[begun:min(cap(r.buf), begun+BlockSize)])
 	fresh := r.buf[begun : begun+n]
-	if r.onlyLF {
+	if r.OnlyLF {
 		first = lengthWithout(fresh, '\n', '\n')
 	} else if first = lengthWithout(fresh, '\n', '\r'); r.afterCR || lengthWithout(fresh[first:], '\r', '\r') < n-first {
 		fresh = fresh[:r.endLinesWithLF(fresh)]

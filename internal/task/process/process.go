@@ -18,7 +18,9 @@ type Command struct {
 	// Timeout ends a command that for so long reads nothing and prints nothing. Zero means never.
 	Timeout          time.Duration
 	AllowNonZeroExit bool
-	PipeBytes        int // the size to which a busy pipe grows
+	// Excuses, if set, reports whether a stage has not failed although its status is not 0.
+	Excuses   func(*ExitError) bool
+	PipeBytes int // the size to which a busy pipe grows
 	// Stderr is given each line of standard error, without the line end. The bytes are valid for the call.
 	Stderr func(line []byte)
 	Guard  *Guard
@@ -35,6 +37,7 @@ type Outcome struct {
 
 // ExitError is a stage that ended with a status other than zero, or by a signal.
 type ExitError struct {
+	Stage   int
 	Program string
 	Status  syscall.WaitStatus
 }
@@ -156,11 +159,13 @@ func (r *running) supervise(collected, stderrRead <-chan struct{}) {
 // awaitStage returns when a stage has exited, with an error if that fails the command.
 func (r *running) awaitStage(stage int) error {
 	status, err := awaitExit(r.pids[stage])
-	exit := &ExitError{r.Stages[stage][0], status}
+	exit := &ExitError{stage, r.Stages[stage][0], status}
 	switch {
 	case err != nil:
 		return err
 	case status.ExitStatus() == 0, r.AllowNonZeroExit, stage < len(r.pids)-1 && exit.EndedBy(syscall.SIGPIPE):
+		return nil
+	case r.Excuses != nil && r.Excuses(exit):
 		return nil
 	}
 	return exit
