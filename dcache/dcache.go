@@ -87,10 +87,7 @@ func Check(entries []Entry) error {
 // An archive is refused if it holds more than a million entries, or a path or link that leads outside
 // its folder. The exception is a link to a program, such as a Python environment has to its interpreter.
 func Localize(ctx context.Context, dir string, entries []Entry, o Options) (*Cache, error) {
-	if err := Check(entries); err != nil {
-		return nil, err
-	}
-	dir, err := filepath.Abs(dir)
+	cache, err := Open(dir, entries)
 	if err != nil {
 		return nil, err
 	}
@@ -98,12 +95,27 @@ func Localize(ctx context.Context, dir string, entries []Entry, o Options) (*Cac
 	if f.store == nil {
 		f.store = localStore{}
 	}
-	cache := &Cache{dir: dir}
 	// The entries lie side by side, so that a script which follows its own link still finds its neighbours.
 	for _, e := range entries {
-		if err := f.fetch(ctx, e, filepath.Join(dir, e.name())); err != nil {
+		if err := f.fetch(ctx, e, filepath.Join(cache.dir, e.name())); err != nil {
 			return nil, fmt.Errorf("shipping %s: %w", e.Source, err)
 		}
+	}
+	return cache, nil
+}
+
+// Open returns the Cache that an earlier [Localize] of the same entries has made in dir, perhaps in
+// another process. It does not look at the files.
+func Open(dir string, entries []Entry) (*Cache, error) {
+	if err := Check(entries); err != nil {
+		return nil, err
+	}
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	cache := &Cache{dir: dir}
+	for _, e := range entries {
 		cache.names = append(cache.names, e.name())
 	}
 	return cache, nil

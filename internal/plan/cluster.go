@@ -38,6 +38,9 @@ type Cluster struct {
 	SubmitReplication  int // HDFS's copies of the files that every node fetches
 	ShuffleReplication int // and of map output; 0 for dfs.replication
 
+	// NodeDir is set on a node where the job may have several workers. It is a local folder that they share.
+	NodeDir string
+
 	YARN  YARNSettings
 	Slurm SlurmSettings
 }

@@ -75,6 +75,24 @@ func TestSlurmClustersAreFoundWhereverSbatchTakesThem(t *testing.T) {
 	}
 }
 
+func TestContainersTakeHadoopsResources(t *testing.T) {
+	y := clusterOf(t, YARN, `@hostname=rm mapreduce.job.tags=Nightly,ETL mapreduce.map.memory.mb=9 mapreduce.map.resource.memory=3Gi
+		mapreduce.map.resource.vcores=2 mapreduce.map.resource.yarn.io/gpu=1 mapreduce.reduce.resource.yarn.io/gpu=0
+		yarn.app.mapreduce.am.resource.mb=512 yarn.app.mapreduce.am.resource.disk=5~G`).YARN
+	maps, reducers := y.Workers[0], y.Workers[1]
+	wantEqual(t, "tags", y.Tags, []string{"nightly", "etl"})
+	wantEqual(t, "sizes", []int64{maps.MB.Amount, maps.Cores.Amount, reducers.MB.Amount, y.Master.MB.Amount}, []int64{3072, 2, 2048, 512})
+	wantEqual(t, "the master's", y.Master.Others, []Resource{{"disk", 5, "G", "yarn.app.mapreduce.am.resource.disk"}})
+	wantEqual(t, "a reducer may hold a GPU", maps.Covers(reducers), false)
+	maps.Others = nil
+	wantEqual(t, "a reducer may run in a larger container", maps.Covers(reducers), true)
+
+	onSlurm, err := planOn(t, Slurm, "mapreduce.map.resource.yarn.io/gpu=1")
+	if err != nil || !strings.Contains(fmt.Sprint(onSlurm.Warnings), "--gpus-per-node") {
+		t.Errorf("Slurm gave %v, or no warning", err)
+	}
+}
+
 func TestPortRanges(t *testing.T) {
 	got := clusterOf(t, Slurm, PortRangeProperty+"=50000-50050,~7,-9,60000-").Listener
 	wantEqual(t, "listener", got, Listener{true, []PortRange{{50000, 50050}, {7, 7}, {1, 9}, {60000, 65535}}})
@@ -96,6 +114,8 @@ func TestPlanningRefusesBadSettingsOfClustersAndFileSystems(t *testing.T) {
 		{Slurm, "", "gostream.slurm.dir=hdfs://nn/shared"},
 		{Slurm, "", "gostream.staging.dir=ftp://host/dir"},
 		{Slurm, "gostream.staging.dir=hdfs://nn/staging ", "dfs.replication=0x"},
+		{YARN, "@address=rm:1 ", "mapreduce.map.resource.yarn.io/gpu=1.5"},
+		{YARN, "@address=rm:1 ", "mapreduce.reduce.resource.memory=4GB"},
 		{Slurm, "", "gostream.slurm.clusters=all"},
 		{Slurm, "", PortRangeProperty + "=9-3"},
 		{Slurm, "", PortRangeProperty + "=70000"},

@@ -6,13 +6,48 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/gostream/gostream/dcache"
+	"github.com/gostream/gostream/internal/conf/backoff"
 	"github.com/gostream/gostream/internal/fsys"
+	"github.com/gostream/gostream/internal/fsys/scratch"
 )
 
-// Localize fetches what the job ships into dir. It fails if any of that has changed since the job was planned.
+// Localize fetches what the job ships into dir, unless the node's workers share a copy.
+// It fails if any of that has changed since the job was planned.
 func (j *Job) Localize(ctx context.Context, files fsys.FS, dir string) (*dcache.Cache, error) {
+	if j.Cluster.NodeDir == "" || len(j.Shipped) == 0 {
+		return j.fetchShipped(ctx, files, dir)
+	}
+	// The first worker to get the lock makes the copy, and marks it as whole. If that worker dies, the next starts anew.
+	shared := fsys.Local(j.Cluster.NodeDir).Join("shipped")
+	lockFile, wholeMark := shared.Dir().Join("shipped.lock"), shared.Dir().Join("shipped.whole")
+	fsys.WriteFile(ctx, files, lockFile, nil) // It usually exists, and Lock reports any other trouble.
+	for range backoff.Tries(ctx, 5*time.Millisecond, 500*time.Millisecond) {
+		lock, err := files.Lock(ctx, lockFile)
+		if errors.Is(err, fsys.ErrLocked) {
+			continue
+		} else if err != nil { // This disk has failed, or has no locks.
+			return j.fetchShipped(ctx, files, dir)
+		}
+		defer lock.Close()
+		if whole, _ := fsys.Exists(ctx, files, wholeMark); whole {
+			return dcache.Open(shared.Path, j.Shipped)
+		}
+		if err := scratch.RemoveAll(shared.Path); err != nil {
+			return nil, err
+		}
+		cache, err := j.fetchShipped(ctx, files, shared.Path)
+		if err != nil {
+			return nil, errors.Join(err, scratch.RemoveAll(shared.Path))
+		}
+		return cache, fsys.WriteFile(ctx, files, wholeMark, nil)
+	}
+	return nil, context.Cause(ctx)
+}
+
+func (j *Job) fetchShipped(ctx context.Context, files fsys.FS, dir string) (*dcache.Cache, error) {
 	cache, err := dcache.Localize(ctx, dir, j.Shipped, dcache.Options{Store: store{files}, MaxUnpackedBytes: j.MaxUnpackedBytes})
 	if errors.Is(err, dcache.ErrTooLarge) {
 		return nil, fmt.Errorf("%w; raise gostream.archive.max.mb to allow it", err)

@@ -54,6 +54,7 @@ mapreduce.input.fileinputformat.split.minsize
 mapreduce.input.keyvaluelinerecordreader.key.value.separator
 mapreduce.input.lineinputformat.linespermap
 mapreduce.input.linerecordreader.line.maxlength
+mapreduce.job.am.node-label-expression
 mapreduce.job.cache.archives
 mapreduce.job.cache.files
 mapreduce.job.counters.counter.name.max
@@ -97,6 +98,8 @@ mapreduce.{map,reduce}.env.*
 mapreduce.{map,reduce}.failures.maxpercent
 mapreduce.{map,reduce}.maxattempts
 mapreduce.{map,reduce}.memory.mb
+mapreduce.{map,reduce}.node-label-expression
+mapreduce.{map,reduce}.resource.*
 mapreduce.{map,reduce}.speculative
 num.key.fields.for.partition
 stream.combine.streamprocessor
@@ -118,11 +121,11 @@ textinputformat.record.delimiter
 tmparchives
 tmpfiles
 yarn.app.mapreduce.am.job.client.port-range
-yarn.app.mapreduce.am.resource.cpu-vcores
-yarn.app.mapreduce.am.resource.mb
+yarn.app.mapreduce.am.resource.*
 yarn.app.mapreduce.am.scheduler.heartbeat.interval-ms
 yarn.app.mapreduce.am.staging-dir
 yarn.resourcemanager.address
+yarn.resourcemanager.application-tag-based-placement.force-lowercase
 yarn.resourcemanager.connect.*
 yarn.resourcemanager.ha.*
 yarn.resourcemanager.hostname
@@ -158,6 +161,7 @@ gostream.slurm.time
 gostream.shuffle.replication
 gostream.staging.dir
 gostream.values.shuffle
+gostream.yarn.worker.keep.ms
 `
 
 // ineffective lists the properties that a user would expect to matter, with what to say of each.

@@ -3,7 +3,9 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -44,6 +46,11 @@ func (b *builder) slurm(clusters []string) SlurmSettings {
 	} {
 		if option[1] != "" {
 			options = append(options, "--"+option[0]+"="+option[1])
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(b.values)) {
+		if matches(namesIn("mapreduce.{map,reduce}.resource.* mapreduce.{map,reduce}.node-label-expression"), name) && b.has(name) {
+			b.warn("%s has no effect on Slurm: ask for GPUs or for kinds of node in gostream.slurm.args, as in --gpus-per-node=1", b.label(name))
 		}
 	}
 	extra, err := splitOptions(setting("args"))

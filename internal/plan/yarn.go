@@ -16,16 +16,14 @@ import (
 const (
 	managerPrefix = "yarn.resourcemanager."
 	masterPrefix  = "yarn.app.mapreduce.am."
-
-	// defaultWorkerMB is twice Hadoop's default. YARN lets a container map 2.1 times
-	// its size, and a Go process maps over 1 GB before it has used any.
-	defaultWorkerMB = 2048
 )
 
 // YARNSettings describe a job's application.
 type YARNSettings struct {
 	Managers  ResourceManagers
 	Heartbeat time.Duration // between the ApplicationMaster's calls to the scheduler
+	// KeepWorkers is how long a worker is kept at least, although other applications wait for room.
+	KeepWorkers time.Duration
 
 	Queue, NodeLabels string
 	Tags              []string
@@ -45,38 +43,23 @@ type ResourceManagers struct {
 	FirstPatience, Patience time.Duration
 }
 
-// Container is what one of YARN's containers may use.
-type Container struct {
-	MB, Cores int64
-	// The properties that set MB and Cores, for messages.
-	MBProperty, CoresProperty string
-}
-
 func (b *builder) yarn(managers ResourceManagers) YARNSettings {
 	y := YARNSettings{
 		Managers:    managers,
 		Heartbeat:   b.millis(masterPrefix+"scheduler.heartbeat.interval-ms", time.Second),
+		KeepWorkers: b.millis("gostream.yarn.worker.keep.ms", 5*time.Second),
 		Queue:       b.word("mapreduce.job.queuename", "default"),
 		NodeLabels:  b.word("mapreduce.job.node-label-expression", ""),
-		Tags:        b.list("mapreduce.job.tags"),
+		Tags:        b.tags(),
 		Priority:    b.priority(),
 		MaxAttempts: b.number("mapreduce.am.max-attempts", 2, 1),
-		Master:      Container{MBProperty: masterPrefix + "resource.mb", CoresProperty: masterPrefix + "resource.cpu-vcores"},
-		Workers:     []Container{workerContainer(job.Map, b.job.Map)},
+		Master:      b.masterContainer(),
+		Workers:     []Container{b.workerContainer(job.Map, b.job.Map)},
 	}
-	y.Master.MB, y.Master.Cores = int64(b.number(y.Master.MBProperty, 1536, 1)), int64(b.number(y.Master.CoresProperty, 1, 1))
 	if b.job.Reduces > 0 {
-		y.Workers = append(y.Workers, workerContainer(job.Reduce, b.job.Reduce))
+		y.Workers = append(y.Workers, b.workerContainer(job.Reduce, b.job.Reduce))
 	}
 	return y
-}
-
-func workerContainer(kind job.TaskKind, phase Phase) Container {
-	prefix := "mapreduce." + kind.String()
-	return Container{
-		MB: cmp.Or(int64(phase.MemoryMB), defaultWorkerMB), Cores: max(int64(phase.VCores), 1),
-		MBProperty: prefix + ".memory.mb", CoresProperty: prefix + ".cpu.vcores",
-	}
 }
 
 func (s *settings) resourceManagers() ResourceManagers {
@@ -110,6 +93,17 @@ func (s *settings) millis(name string, fallback time.Duration) time.Duration {
 		value = math.MaxInt32
 	}
 	return time.Duration(value) * time.Millisecond
+}
+
+// tags returns the application's tags. YARN's own client lowers their case, and its searches rely on that.
+func (s *settings) tags() []string {
+	tags := s.list("mapreduce.job.tags")
+	if s.flag(managerPrefix+"application-tag-based-placement.force-lowercase", true) {
+		for i, tag := range tags {
+			tags[i] = strings.ToLower(tag)
+		}
+	}
+	return tags
 }
 
 func (s *settings) priority() int {

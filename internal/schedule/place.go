@@ -112,8 +112,12 @@ func (s *Scheduler) askForWorkers(refresh bool) {
 func (s *Scheduler) releaseIdleWorkers() {
 	for _, w := range slices.Clone(s.workers.free) {
 		if len(w.running) == 0 && (time.Since(w.idleSince) >= idleLimit || !s.workers.usable(w, s.current().kind)) {
-			s.workers.remove(w)
-			s.pool.Release(w.ID)
+			s.release(w)
 		}
 	}
+}
+
+func (s *Scheduler) release(w *workerState) {
+	s.workers.remove(w)
+	s.pool.Release(w.ID)
 }

@@ -74,6 +74,8 @@ type Ended struct {
 	ID      job.AttemptID
 	Result  task.Result
 	Failure *job.Failure
+	// GiveBack asks for the worker to be released, unless it runs another attempt.
+	GiveBack bool
 }
 
 // Broken says that the pool can get no more work done, which fails the job.

@@ -234,6 +234,9 @@ func (s *Scheduler) handle(event Event) error {
 		}
 	case Ended:
 		if a := s.running[e.ID]; a != nil {
+			if e.GiveBack && len(a.worker.running) == 1 {
+				s.release(a.worker)
+			}
 			return s.ended(a, e.Result, e.Failure)
 		}
 	case Broken:

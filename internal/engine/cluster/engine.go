@@ -8,6 +8,7 @@ package cluster
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/job"
@@ -38,7 +39,8 @@ type Node struct {
 	LocalDirs []string // for spills, unless the job names others
 	ClusterID string   // the cluster's own name for the job
 
-	// CleansLocalDirs means that the cluster removes LocalDirs however the job ends, so they are always used.
+	// CleansLocalDirs means that the cluster removes LocalDirs however the job ends, so they are always used,
+	// and the job's workers on the node can share files there.
 	CleansLocalDirs bool
 
 	// TermEndsJob, if set, is asked after SIGTERM whether no other coordinator will follow, so that this one must clean up.
@@ -107,6 +109,8 @@ const (
 	AllocationLost                           // no more workers are to be had, so the job fails
 	AllocationRevoked                        // another coordinator may have taken over, so this one leaves all as it is
 	ClusterSized                             // Nodes has changed
+	WorkerRecalled                           // the cluster wants this worker back, and will kill it soon
+	RoomWanted                               // other jobs wait for so many Workers; replaces the last such event
 )
 
 // WorkerEvent is news from the cluster's manager.
@@ -116,4 +120,8 @@ type WorkerEvent struct {
 	Reason    string
 	Blameless bool // the worker was preempted, or lost with its node
 	Nodes     int  // how many could run workers
+
+	// Of RoomWanted: how many workers should be given back, of those that have been ready for this long.
+	Workers   int
+	OlderThan time.Duration
 }

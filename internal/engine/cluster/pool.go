@@ -36,11 +36,12 @@ const (
 // member is a worker from its announcement to its end.
 type member struct {
 	schedule.Worker
-	stage     memberStage
-	announced time.Time
-	conn      *wire.Conn // nil until it connects
-	orders    *mailbox.Box[wire.Order]
-	deadline  *time.Timer // ends it if what is awaited does not happen
+	stage                 memberStage
+	announced, readySince time.Time
+	recalled              bool       // to be given back after its attempt
+	conn                  *wire.Conn // nil until it connects
+	orders                *mailbox.Box[wire.Order]
+	deadline              *time.Timer // ends it if what is awaited does not happen
 }
 
 // pool is the scheduler's Pool on a cluster. It joins what the cluster says of workers with what they say themselves.
@@ -51,12 +52,14 @@ type pool struct {
 	events     *mailbox.Box[schedule.Event]
 	stop       func() // ends the goroutines and waits for them
 
-	mu           sync.Mutex
-	members      map[string]*member
-	left         *sync.Cond // a member has gone
-	demand       schedule.Demand
-	failedStarts failedStarts
-	closed       bool
+	mu               sync.Mutex
+	members          map[string]*member
+	left             *sync.Cond // a member has gone
+	demand           schedule.Demand
+	failedStarts     failedStarts
+	roomWanted       WorkerEvent // the last of that kind, less the workers given back since
+	toldOfGivingBack bool
+	closed           bool
 }
 
 func newPool(allocation Allocation, log *job.Log, cancelJob context.CancelCauseFunc) *pool {
@@ -152,6 +155,12 @@ func (p *pool) handle(e WorkerEvent) {
 		p.events.Put(schedule.Broken{Err: errors.New(e.Reason)})
 	case AllocationRevoked:
 		p.cancelJob(fmt.Errorf("%w: %s", schedule.ErrHandedOver, e.Reason))
+	case WorkerRecalled:
+		p.with(e.Worker.ID, func(m *member) { m.recalled = true })
+	case RoomWanted:
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.roomWanted = e
 	case WorkerEnded:
 		p.with(e.Worker.ID, func(m *member) { p.end(m, e.Reason, e.Blameless) })
 	case WorkerStarted:
@@ -165,6 +174,20 @@ func (p *pool) handle(e WorkerEvent) {
 		p.members[m.ID] = m
 		p.endAfter(m, connectLimit, "it never connected")
 	}
+}
+
+// shouldGiveBack decides whether a worker that has just ended an attempt makes way for other jobs.
+// The scheduler then asks for another, which the cluster grants when it is this job's turn.
+func (p *pool) shouldGiveBack(m *member) bool {
+	if !m.recalled && (p.roomWanted.Workers <= 0 || time.Since(m.readySince) < p.roomWanted.OlderThan) {
+		return false
+	}
+	p.roomWanted.Workers--
+	if !p.toldOfGivingBack {
+		p.toldOfGivingBack = true
+		p.log.Noticef("Other jobs are waiting, so workers are given back between tasks")
+	}
+	return true
 }
 
 // endAfter sets a member's one deadline.

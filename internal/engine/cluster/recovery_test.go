@@ -7,9 +7,11 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/gostream/gostream/internal/engine/cluster"
 	"github.com/gostream/gostream/internal/job"
+	"github.com/gostream/gostream/internal/schedule"
 	"github.com/gostream/gostream/internal/testkit/enginetest"
 )
 
@@ -75,4 +77,31 @@ func TestJobThatTheClusterCallsASuccessIsNeverFailedForLackOfItsHistory(t *testi
 	s.Must(h.Watch(t.Context(), nil))
 	end, _ := h.Status(t.Context())
 	checkOutput(s, end, rows)
+}
+
+func TestWorkersAreGivenBackBetweenTasksOnlyWhenAsked(t *testing.T) {
+	for name, c := range map[string]struct {
+		event       cluster.WorkerEvent
+		wantWorkers int
+	}{
+		"room is wanted":        {cluster.WorkerEvent{Kind: cluster.RoomWanted, Workers: 2}, 3},
+		"workers are young":     {cluster.WorkerEvent{Kind: cluster.RoomWanted, Workers: 2, OlderThan: time.Hour}, 1},
+		"a worker is preempted": {cluster.WorkerEvent{Kind: cluster.WorkerRecalled, Worker: schedule.Worker{ID: "a1"}}, 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, fake := newSite(t)
+			rows := s.WriteRows(5)
+			j := s.Start(properties{enginetest.Mapper: s.Gated("cat"), "mapreduce.job.running.map.limit": "1"}, "")
+			j.AwaitVisits(1)
+			var allocation *fakeAllocation
+			fake.with(j.ID(), func(j *fakeJob) { allocation = j.allocation })
+			allocation.events.Put(c.event)
+			s.OpenGate()
+			end := j.Wait(job.Succeeded)
+			checkOutput(s, end, rows)
+			if allocation.started != c.wantWorkers || len(end.Attempts) != 6 {
+				t.Errorf("%d workers ran %d attempts", allocation.started, len(end.Attempts))
+			}
+		})
+	}
 }

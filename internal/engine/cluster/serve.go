@@ -55,6 +55,9 @@ func Work(ctx context.Context, args []string, engines Engines, log io.Writer) er
 	if len(staged.Job.LocalDirs) == 0 || node.CleansLocalDirs {
 		staged.Job.LocalDirs = node.LocalDirs
 	}
+	if node.CleansLocalDirs {
+		staged.Job.Cluster.NodeDir = node.LocalDirs[0]
+	}
 	return worker.Remote{
 		Job: staged.Job, ID: args[2], Address: args[1], Key: staged.Key,
 		Shuffle: staged.Data.Join(shuffleName), Log: log,

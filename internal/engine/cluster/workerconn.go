@@ -84,7 +84,7 @@ func (p *pool) take(m *member, report wire.Report) {
 		return
 	}
 	if report.Ready && m.stage == starting {
-		m.stage = ready
+		m.stage, m.readySince = ready, time.Now()
 		p.failedStarts.noteReady(m.Node)
 		p.demand.Slots = max(p.demand.Slots-m.Slots, 0) // until the scheduler has counted it
 		p.events.Put(schedule.Joined{Worker: m.Worker})
@@ -96,6 +96,7 @@ func (p *pool) take(m *member, report wire.Report) {
 		if e.Failure != nil {
 			e.Failure.Host = m.Node
 		}
+		e.GiveBack = p.shouldGiveBack(m)
 		p.events.Put(e)
 	}
 }

@@ -35,6 +35,7 @@ type allocator struct {
 	settings  plan.YARNSettings
 	launch    cluster.Launch
 	resources hadooprpc.Message
+	manager   *hadooprpc.Client // the ResourceManager's port for clients, which tells of nodes and queues
 
 	asks         asks
 	clusterNodes int
@@ -44,6 +45,9 @@ type allocator struct {
 	containers   map[string]*container
 	releases     []hadooprpc.Message        // not sent yet
 	nodeTokens   map[string]hadooprpc.Token // each arrives only once
+
+	nextQueueCheck time.Time
+	roomWanted     int // as last reported
 
 	starts       sync.WaitGroup
 	startSlots   chan struct{}
@@ -59,6 +63,8 @@ func newAllocator(m *master, launch cluster.Launch, resources hadooprpc.Message)
 }
 
 func (a *allocator) run(ctx context.Context) {
+	a.manager = hadooprpc.NewClient(hadooprpc.Config{Addresses: a.settings.Managers.Addresses, Protocol: clientProtocol, User: a.launch.Job.User})
+	defer a.manager.Close()
 	defer a.starts.Wait()
 	for {
 		if err := a.heartbeat(ctx); err != nil {
@@ -176,7 +182,7 @@ func (a *allocator) heartbeat(ctx context.Context) error {
 	for _, ended := range response.Messages(allocatedEnded) {
 		name := containerName(ended.Message(endedID))
 		if c := a.containers[name]; c != nil && !c.released {
-			reason, blameless := explainExit(ended.IntOr(endedExitStatus, exitUnset), ended.Text(endedDiagnostics), c.size.MBProperty)
+			reason, blameless := explainExit(ended.IntOr(endedExitStatus, exitUnset), ended.Text(endedDiagnostics), c.size.MB.Property)
 			a.report(ctx, cluster.WorkerEvent{Kind: cluster.WorkerEnded, Worker: c.worker, Reason: reason, Blameless: blameless})
 		}
 		delete(a.containers, name)
@@ -184,6 +190,8 @@ func (a *allocator) heartbeat(ctx context.Context) error {
 	if len(response.Messages(allocatedUpdatedNodes)) > 0 { // Nodes have come or gone.
 		a.nodesListed = time.Time{}
 	}
+	a.obeyPreemption(ctx, response.Message(allocatedPreemption))
+	a.makeRoomForOthers(ctx, response.Message(allocatedHeadroom))
 	return response.Err()
 }
 
@@ -192,8 +200,7 @@ func (a *allocator) request() hadooprpc.Message {
 	request := hadooprpc.Message{}.Bytes(allocateBlacklist, a.asks.changedBlacklist()).
 		Int(allocateResponseID, a.responseID).Float(allocateProgress, float32(a.asks.demand.Progress))
 	for r, count := range a.asks.changedRows() {
-		request = request.Bytes(allocateAsk, hadooprpc.Message{}.Bytes(askPriority, hadooprpc.Message{}.Int(onlyField, priorityOf(r.kind))).
-			Text(askPlace, r.place).Bytes(askResource, resourceOf(a.settings.Workers[r.kind])).Int(askCount, int64(count)))
+		request = request.Bytes(allocateAsk, askFor(a.settings.Workers[r.kind], priorityOf(r.kind), r.place, count))
 	}
 	for _, id := range a.releases {
 		request = request.Bytes(allocateRelease, id)
@@ -205,9 +212,7 @@ func (a *allocator) request() hadooprpc.Message {
 // listNodes learns each node's rack. If that fails, the job goes on with the last list, and at worst without locality.
 func (a *allocator) listNodes(ctx context.Context) {
 	a.nodesListed = time.Now()
-	manager := hadooprpc.NewClient(hadooprpc.Config{Addresses: a.settings.Managers.Addresses, Protocol: clientProtocol, User: a.launch.Job.User})
-	defer manager.Close()
-	response, err := manager.Call(ctx, "getClusterNodes", hadooprpc.Message{}.Int(onlyField, nodeRunning))
+	response, err := a.manager.Call(ctx, "getClusterNodes", hadooprpc.Message{}.Int(onlyField, nodeRunning))
 	if err != nil {
 		return
 	}
@@ -228,9 +233,10 @@ func (a *allocator) accept(ctx context.Context, granted hadooprpc.Fields) {
 		return
 	}
 	c.size = a.settings.Workers[a.asks.demand.Kind]
-	// A scheduler that counts only memory grants one core whatever was asked.
+	// Memory is rounded up. Cores are not read: a scheduler that counts only memory grants one, whatever was asked.
+	c.size.MB.Amount = mb
 	fits := func(kind job.TaskKind) bool {
-		return int(kind) < len(a.settings.Workers) && a.settings.Workers[kind].MB <= mb && a.settings.Workers[kind].Cores <= c.size.Cores
+		return int(kind) < len(a.settings.Workers) && c.size.Covers(a.settings.Workers[kind])
 	}
 	worker := schedule.Worker{
 		ID: name, Node: nodeAddress(place), Host: place.Text(nodeIDHost),

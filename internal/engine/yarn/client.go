@@ -132,6 +132,9 @@ func (c *client) submission(ctx context.Context, launch cluster.Launch) (hadoopr
 	if settings.NodeLabels != "" {
 		application = application.Text(submissionLabels, settings.NodeLabels)
 	}
+	if settings.Master.Labels != "" {
+		application = application.Bytes(submissionMasterAsk, askFor(settings.Master, 0, anywhere, 1))
+	}
 	return hadooprpc.Message{}.Bytes(onlyField, application), nil
 }
 

@@ -13,9 +13,11 @@ const (
 	attemptIDApplication, attemptIDNumber            = 1, 2       // ApplicationAttemptIdProto
 	containerIDAttempt, containerIDNumber            = 2, 3       // ContainerIdProto
 	nodeIDHost, nodeIDPort                           = 1, 2       // NodeIdProto
-	resourceMB, resourceCores                        = 1, 2       // ResourceProto
+	resourceMB, resourceCores, resourceOthers        = 1, 2, 3    // ResourceProto
 	urlScheme, urlHost, urlPort, urlFile             = 1, 2, 3, 4 // URLProto
 
+	// ResourceInformationProto
+	otherName, otherAmount, otherUnits = 1, 2, 3
 	// LocalResourceProto
 	localURL, localSize, localTime, localType, localVisibility = 1, 2, 3, 4, 5
 	// ContainerLaunchContextProto
@@ -25,9 +27,12 @@ const (
 	// ApplicationSubmissionContextProto
 	submissionID, submissionName, submissionQueue, submissionPriority, submissionLaunch         = 1, 2, 3, 4, 5
 	submissionMaxAttempts, submissionResource, submissionType, submissionTags, submissionLabels = 8, 9, 10, 12, 16
+	submissionMasterAsk                                                                         = 17
 	// ApplicationReportProto
 	reportID, reportUser, reportQueue, reportName, reportState, reportURL, reportDiagnostics = 1, 2, 3, 4, 8, 9, 10
 	reportSubmitted, reportFinished, reportFinalStatus, reportType, reportLaunched           = 11, 12, 13, 18, 27
+	// QueueInfoProto and its QueueStatisticsProto
+	queueStatistics, statisticsPendingContainers = 10, 17
 	// NodeReportProto
 	nodeReportID, nodeReportRack = 1, 3
 
@@ -37,12 +42,14 @@ const (
 	// AllocateRequestProto
 	allocateAsk, allocateRelease, allocateBlacklist, allocateResponseID, allocateProgress = 1, 2, 3, 4, 5
 	// ResourceRequestProto
-	askPriority, askPlace, askResource, askCount = 1, 2, 3, 4
+	askPriority, askPlace, askResource, askCount, askLabels = 1, 2, 3, 4, 6
 	// ResourceBlacklistRequestProto
 	blacklistAdd, blacklistRemove = 1, 2
 	// AllocateResponseProto
-	allocatedResponseID, allocatedContainers, allocatedEnded, allocatedUpdatedNodes = 2, 3, 4, 6
-	allocatedNodeCount, allocatedNodeTokens, allocatedMasterToken                   = 7, 9, 12
+	allocatedResponseID, allocatedContainers, allocatedEnded, allocatedHeadroom, allocatedUpdatedNodes = 2, 3, 4, 5, 6
+	allocatedNodeCount, allocatedPreemption, allocatedNodeTokens, allocatedMasterToken                 = 7, 8, 9, 12
+	// PreemptionMessageProto and its PreemptionContractProto
+	preemptionStrict, preemptionContract, contractContainers = 1, 2, 2
 	// NMTokenProto
 	nodeTokenNode, nodeTokenToken = 1, 2
 	// ContainerProto

@@ -1,10 +1,12 @@
 package yarn
 
 import (
+	"cmp"
 	"fmt"
 	"net"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/gostream/gostream/internal/hadooprpc"
 	"github.com/gostream/gostream/internal/job"
@@ -21,16 +23,51 @@ func applicationID(id job.ID) hadooprpc.Message {
 
 // resourceOf returns a container's size as a ResourceProto.
 func resourceOf(c plan.Container) hadooprpc.Message {
-	return hadooprpc.Message{}.Int(resourceMB, c.MB).Int(resourceCores, c.Cores)
+	resource := hadooprpc.Message{}.Int(resourceMB, c.MB.Amount).Int(resourceCores, c.Cores.Amount)
+	for _, r := range c.Others {
+		other := hadooprpc.Message{}.Text(otherName, r.Name).Int(otherAmount, r.Amount)
+		if r.Units != "" {
+			other = other.Text(otherUnits, r.Units)
+		}
+		resource = resource.Bytes(resourceOthers, other)
+	}
+	return resource
+}
+
+// askFor returns a ResourceRequestProto. YARN takes labels only for the place "anywhere", and applies them to the others.
+func askFor(c plan.Container, priority int64, place string, count int) hadooprpc.Message {
+	ask := hadooprpc.Message{}.Bytes(askPriority, hadooprpc.Message{}.Int(onlyField, priority)).
+		Text(askPlace, place).Bytes(askResource, resourceOf(c)).Int(askCount, int64(count))
+	if place == anywhere && c.Labels != "" {
+		ask = ask.Text(askLabels, c.Labels)
+	}
+	return ask
 }
 
 // checkSize refuses a container above the cluster's maximum, a ResourceProto.
+// It also refuses a resource that the cluster does not know, which YARN would leave out in silence.
 func checkSize(c plan.Container, largest hadooprpc.Fields) error {
+	tooMuch := func(r plan.Resource, most int64, what string) error {
+		return fmt.Errorf("%s is %d%s, but the cluster's largest container has %d %s", r.Property, r.Amount, r.Units, most, what)
+	}
 	switch mb, cores := largest.Int(resourceMB), largest.Int(resourceCores); {
-	case c.MB > mb:
-		return fmt.Errorf("%s is %d, but the cluster's largest container has %d MB", c.MBProperty, c.MB, mb)
-	case c.Cores > cores:
-		return fmt.Errorf("%s is %d, but the cluster's largest container has %d vcores", c.CoresProperty, c.Cores, cores)
+	case c.MB.Amount > mb:
+		return tooMuch(c.MB, mb, "MB")
+	case c.Cores.Amount > cores:
+		return tooMuch(c.Cores, cores, "vcores")
+	}
+	limits := map[string]plan.Resource{}
+	for _, other := range largest.Messages(resourceOthers) {
+		limits[other.Text(otherName)] = plan.Resource{Amount: other.Int(otherAmount), Units: other.Text(otherUnits)}
+	}
+	for _, r := range c.Others {
+		limit, known := limits[r.Name]
+		if !known {
+			return fmt.Errorf("%s asks for %s, which is not among the cluster's resource types", r.Property, r.Name)
+		}
+		if r.Units = cmp.Or(r.Units, limit.Units); r.Size() > limit.Size() {
+			return tooMuch(r, limit.Amount, strings.TrimSpace(limit.Units+" of "+r.Name))
+		}
 	}
 	return nil
 }
