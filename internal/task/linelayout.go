@@ -73,9 +73,12 @@ func (s *lineSink) finish() (tally, error)          { return s.made, nil }
 
 func (s *lineSink) collect(stdout io.Reader, out protocol.Config) error {
 	index := lines.NewIndexer([]byte(out.Separator), out.KeyFields)
-	rewritten := spare.Get()
-	defer putSpare(rewritten)
+	rewritten := lines.NewBuffer()
+	defer rewritten.Release()
 	return s.attempt.eachBlock(stdout, false, func(block lines.Block) error {
+		if err := makeRoomToRewrite(rewritten, block); err != nil {
+			return err
+		}
 		s.block = block.Text
 		index.Reset(block)
 		for printed, separated := index.Next(); len(printed) > 0; printed, separated = index.Next() {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gostream/gostream/internal/builtin"
 	"github.com/gostream/gostream/internal/extsort"
+	"github.com/gostream/gostream/internal/format/lines"
 	"github.com/gostream/gostream/internal/format/protocol"
 	"github.com/gostream/gostream/internal/format/writable"
 	"github.com/gostream/gostream/internal/job"
@@ -102,6 +103,25 @@ func (s *pairSink) collect(stdout io.Reader, out protocol.Config) error {
 }
 
 func (s *pairSink) Write(key, value writable.Value) error {
+	if size := len(key.Data) + len(value.Data); size > usualRecordBytes {
+		return s.writeLong(key, value, size)
+	}
+	return s.add(key, value)
+}
+
+// writeLong builds a long record in a buffer that is freed as soon as the sort has the record.
+func (s *pairSink) writeLong(key, value writable.Value, size int) error {
+	usual, long := s.data, lines.NewBuffer()
+	defer long.Release()
+	defer func() { s.data = usual[:0] }()
+	if err := long.Grow(len(usual) + 3*size); err != nil {
+		return notCommands(err)
+	}
+	s.data = append(long.B, usual...)
+	return s.add(key, value)
+}
+
+func (s *pairSink) add(key, value writable.Value) error {
 	s.made.records++
 	s.made.bytes += serializedSize(key) + serializedSize(value)
 	start := len(s.data)

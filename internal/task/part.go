@@ -67,8 +67,8 @@ func (p *partSink) collect(stdout io.Reader, out protocol.Config) error {
 	}
 	format := lineFormat{p.job.Output.Separator, p.job.Output.BareKeys}
 	index := lines.NewIndexer([]byte(out.Separator), out.KeyFields)
-	rewritten := spare.Get()
-	defer putSpare(rewritten)
+	rewritten := lines.NewBuffer()
+	defer rewritten.Release()
 	var long *longLine // the line that has begun in an earlier block
 	return p.eachBlock(stdout, len(out.Separator) == 1, func(block lines.Block) error {
 		if isPiece := block.Text[len(block.Text)-1] != '\n'; isPiece || long != nil {
@@ -90,6 +90,9 @@ func (p *partSink) collect(stdout io.Reader, out protocol.Config) error {
 			}
 		}
 		// The block goes out as it is, up to the first line that must be changed.
+		if err := makeRoomToRewrite(rewritten, block); err != nil {
+			return err
+		}
 		index.Reset(block)
 		unchanged, changed := 0, rewritten.B[:0]
 		for spans, separated := index.Next(); len(spans) > 0; spans, separated = index.Next() {

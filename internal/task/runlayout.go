@@ -78,10 +78,13 @@ func (s *runSink) collect(stdout io.Reader, _ protocol.Config) error {
 	if fields := s.order.LeadingFields(); fields > 0 {
 		index = lines.NewIndexer([]byte{s.order.Separator}, fields)
 	}
-	rewritten := spare.Get()
-	defer putSpare(rewritten)
+	rewritten := lines.NewBuffer()
+	defer rewritten.Release()
 	return s.attempt.eachBlock(stdout, false, func(block lines.Block) error {
 		s.made.bytes += int64(len(block.Text))
+		if err := makeRoomToRewrite(rewritten, block); err != nil {
+			return err
+		}
 		index.Reset(block)
 		for spans, _ := index.Next(); len(spans) > 0; spans, _ = index.Next() {
 			s.made.records += int64(len(spans))

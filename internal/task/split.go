@@ -38,9 +38,10 @@ func (s *splitSource) mapTo(ctx context.Context, to sink) error {
 	return nil
 }
 
-func (s *splitSource) Read(fileBytes int64) { s.monitor.advance(fileBytes) }
-func (s *splitSource) SkippedLine()         { s.skipped++ }
-func (s *splitSource) Warn(message string)  { s.monitor.warn(message) }
+func (s *splitSource) Read(fileBytes int64)    { s.monitor.advance(fileBytes) }
+func (s *splitSource) SkippedLine()            { s.skipped++ }
+func (s *splitSource) WillHold(size int) error { return s.needRecord(size) }
+func (s *splitSource) Warn(message string)     { s.monitor.warn(message) }
 
 func (s *splitSource) report() {
 	s.countFramework(job.MapInputRecords, s.records)

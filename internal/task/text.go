@@ -3,14 +3,9 @@ package task
 import (
 	"io"
 
-	"github.com/valyala/bytebufferpool"
-
 	"github.com/gostream/gostream/internal/format/lines"
 	"github.com/gostream/gostream/internal/format/protocol"
 )
-
-// spare holds the buffers in which records are rewritten.
-var spare bytebufferpool.Pool
 
 // lineFormat is how a key and its value are joined into a line.
 type lineFormat struct {
@@ -43,11 +38,13 @@ func cutLine(block []byte, s lines.Span, printed protocol.Config) (key, value []
 	return block[s.Start:s.KeyEnd], block[min(s.KeyEnd+uint32(len(printed.Separator)), s.End-1) : s.End-1]
 }
 
-// putSpare returns a buffer to spare, unless a long record has made it too large to keep.
-func putSpare(b *bytebufferpool.ByteBuffer) {
-	if cap(b.B) <= usualRecordBytes {
-		spare.Put(b)
+// makeRoomToRewrite empties a buffer. If the block holds a long line, it gives the buffer room for that
+// line with a sort key, so that appending makes no copies on the Go heap. Unused room costs nothing.
+func makeRoomToRewrite(buffer *lines.Buffer, block lines.Block) error {
+	if buffer.B = buffer.B[:0]; len(block.Text) <= usualRecordBytes || cap(buffer.B) >= 2*len(block.Text)+lines.BlockSize {
+		return nil
 	}
+	return notCommands(buffer.Grow(3 * len(block.Text)))
 }
 
 // eachBlock shows visit a command's output in blocks of whole lines. With inPieces, a long line comes as lines.Reader.InPieces says.

@@ -6,17 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-
-	"github.com/valyala/bytebufferpool"
 )
 
 // BlockSize is how much a Reader asks for at once: small enough to stay in a core's cache.
 const BlockSize = 256 << 10
-
-// maxPooled is the size up to which a buffer that a long line made is kept for the next Reader.
-const maxPooled = 16 * BlockSize
-
-var blocks bytebufferpool.Pool
 
 // ErrTooLong is matched by the errors of TooLong.
 var ErrTooLong = errors.New("a record is longer than the limit")
@@ -37,8 +30,7 @@ type Reader struct {
 
 	source  io.Reader
 	maxLine int
-	pooled  *bytebufferpool.ByteBuffer
-	buf     []byte // buf[:handed] is the last block; the rest is a line without its end
+	buf     *Buffer // B[:handed] is the last block; the rest is a line without its end
 	handed  int
 	unended int // bytes read since the last line end
 	afterCR bool
@@ -48,11 +40,7 @@ type Reader struct {
 
 // NewReader returns a Reader that refuses lines of more than maxLine bytes.
 func NewReader(source io.Reader, maxLine int) *Reader {
-	pooled := blocks.Get()
-	if cap(pooled.B) < BlockSize {
-		pooled.B = make([]byte, BlockSize)
-	}
-	return &Reader{source: source, maxLine: maxLine, pooled: pooled, buf: pooled.B[:0]}
+	return &Reader{source: source, maxLine: maxLine, buf: NewBuffer()}
 }
 
 // Block is lines that each end with LF.
@@ -73,39 +61,39 @@ func (b Block) CutFirst() (first []byte, rest Block) {
 
 // Next returns one or more lines, or io.EOF after the last. The block is valid until the next call.
 func (r *Reader) Next() (Block, error) {
-	r.buf = r.buf[:copy(r.buf, r.buf[r.handed:])]
+	r.buf.B = r.buf.B[:copy(r.buf.B, r.buf.B[r.handed:])]
 	r.handed = 0
 	for r.err == nil {
 		if first := r.fill(); first >= 0 {
-			r.handed = len(r.buf) - r.unended
-			return Block{r.buf[:r.handed], first + 1}, nil
+			r.handed = len(r.buf.B) - r.unended
+			return Block{r.buf.B[:r.handed], first + 1}, nil
 		}
-		if r.InPieces && len(r.buf) >= BlockSize/2 {
-			r.handed = len(r.buf)
-			return Block{Text: r.buf}, nil
+		if r.InPieces && len(r.buf.B) >= BlockSize/2 {
+			r.handed = len(r.buf.B)
+			return Block{Text: r.buf.B}, nil
 		}
 	}
 	if err := r.endLastLine(); err != nil {
 		return Block{}, err
 	}
-	r.handed = len(r.buf)
-	return Block{r.buf, len(r.buf)}, nil
+	r.handed = len(r.buf.B)
+	return Block{r.buf.B, len(r.buf.B)}, nil
 }
 
 // NextPiece replaces Next for a caller that only passes the text on, and need not hold a long line whole.
 // It returns the following bytes and the number of LFs in them. After an error, a line may have been left unfinished.
 func (r *Reader) NextPiece() (text []byte, ends int, err error) {
-	for r.buf = r.buf[:0]; r.err == nil; {
+	for r.buf.B = r.buf.B[:0]; r.err == nil; {
 		if first := r.fill(); first >= 0 {
-			return r.buf, bytes.Count(r.buf[first:], []byte{'\n'}), nil
-		} else if len(r.buf) > 0 {
-			return r.buf, 0, nil
+			return r.buf.B, bytes.Count(r.buf.B[first:], []byte{'\n'}), nil
+		} else if len(r.buf.B) > 0 {
+			return r.buf.B, 0, nil
 		}
 	}
 	if err := r.endLastLine(); err != nil {
 		return nil, 0, err
 	}
-	return r.buf, 1, nil
+	return r.buf.B, 1, nil
 }
 
 // endLastLine adds an LF if the source has ended without one, and otherwise returns why it ended.
@@ -113,7 +101,7 @@ func (r *Reader) endLastLine() error {
 	if r.err != io.EOF || r.unended == 0 {
 		return r.err
 	}
-	r.buf, r.unended, r.altered = append(r.buf, '\n'), 0, true
+	r.buf.B, r.unended, r.altered = append(r.buf.B, '\n'), 0, true
 	return nil
 }
 
@@ -131,38 +119,32 @@ func wholeLines(text []byte) int {
 func (r *Reader) Verbatim() bool { return !r.altered }
 
 // Release gives the Reader's buffer back. The Reader and its last block must not be used again.
-func (r *Reader) Release() {
-	if cap(r.buf) <= maxPooled {
-		r.pooled.B = r.buf
-	}
-	r.pooled.B = r.pooled.B[:cap(r.pooled.B)] // the pool keeps buffers of the lengths that it is given
-	blocks.Put(r.pooled)
-	r.pooled, r.buf = nil, nil
-}
+func (r *Reader) Release() { r.buf.Release() }
 
 // fill reads once. It returns the place in buf of the first line end that came, or -1.
 func (r *Reader) fill() (first int) {
-	begun := len(r.buf)
-	if cap(r.buf)-begun < BlockSize/4 {
-		// Long steps leave little garbage, and room takes no memory until it is filled.
-		size := 4 * cap(r.buf)
-		if size > r.maxLine/2 {
+	begun := len(r.buf.B)
+	if cap(r.buf.B) < BlockSize || cap(r.buf.B)-begun < BlockSize/4 {
+		size := max(4*cap(r.buf.B), BlockSize) // long steps, since room takes no memory until it is filled
+		if size > max(r.maxLine/2, BlockSize) {
 			size = r.maxLine + BlockSize
 		}
-		r.buf = append(make([]byte, 0, size), r.buf...)
+		if r.err = r.buf.Grow(size); r.err != nil {
+			return -1
+		}
 	}
 	var n int
-	n, r.err = r.source.Read(r.buf[begun:min(cap(r.buf), begun+BlockSize)])
-	fresh := r.buf[begun : begun+n]
+	n, r.err = r.source.Read(r.buf.B[begun:min(cap(r.buf.B), begun+BlockSize)])
+	fresh := r.buf.B[begun : begun+n]
 	if r.OnlyLF {
 		first = lengthWithout(fresh, '\n', '\n')
 	} else if first = lengthWithout(fresh, '\n', '\r'); r.afterCR || lengthWithout(fresh[first:], '\r', '\r') < n-first {
 		fresh = fresh[:r.endLinesWithLF(fresh)]
 		first = lengthWithout(fresh, '\n', '\n')
 	}
-	r.buf = r.buf[:begun+len(fresh)]
+	r.buf.B = r.buf.B[:begun+len(fresh)]
 	if r.unended += first; r.unended > r.maxLine {
-		r.buf, r.err = r.buf[:0], TooLong(r.maxLine)
+		r.buf.B, r.err = r.buf.B[:0], TooLong(r.maxLine)
 		return -1
 	}
 	if first == len(fresh) {

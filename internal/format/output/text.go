@@ -40,11 +40,28 @@ func (w *textWriter) open() error {
 }
 
 func (w *textWriter) Write(key, value writable.Value) error {
+	if len(key.Data)+len(value.Data) > bufferSize && key.Type == writable.Text && value.Type == writable.Text {
+		return w.writeLongLine(key.Data, value.Data)
+	}
 	w.pending = w.config.appendLine(w.pending, key, value)
 	if len(w.pending) < bufferSize {
 		return nil
 	}
 	return w.flush()
+}
+
+// writeLongLine writes what appendLine would make of two texts, with no copy of them.
+func (w *textWriter) writeLongLine(key, value []byte) error {
+	separator := []byte(w.config.Separator)
+	if w.config.BareKeys && len(value) == 0 {
+		separator = nil
+	}
+	for _, text := range [][]byte{key, separator, value, {'\n'}} {
+		if err := w.WriteLines(text); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (w *textWriter) WriteLines(block []byte) error {

@@ -33,6 +33,9 @@ func (w *writer) Write(key, value writable.Value) error {
 			return err
 		}
 	}
+	if w.config.Kind == Text && len(key.Data)+len(value.Data) > w.out.Size() && value.Type.HoldsBytes() && (w.config.IgnoreKey || key.Type.HoldsBytes()) {
+		return w.writeLongLine(key.Data, value.Data)
+	}
 	record := w.out.AvailableBuffer()
 	switch c := &w.config; c.Kind {
 	case Text:
@@ -54,6 +57,18 @@ func (w *writer) Write(key, value writable.Value) error {
 	}
 	_, err := w.out.Write(record)
 	return err
+}
+
+// writeLongLine writes a record as Text with no copy of it. The buffer keeps its first error for the last call.
+func (w *writer) writeLongLine(key, value []byte) error {
+	if c := &w.config; !c.IgnoreKey {
+		w.out.Write(key)
+		if !c.BareKeys || len(value) > 0 {
+			w.out.WriteString(c.Separator)
+		}
+	}
+	w.out.Write(value)
+	return w.out.WriteByte('\n')
 }
 
 // appendText passes bytes on as they are, unlike text output, which prints them.
