@@ -48,7 +48,7 @@ type dumpCommand struct {
 }
 
 func (c *dumpCommand) Run(ctx context.Context) error {
-	return withTypedBytes(&c.Options, func(files *mount.Table, maxRecord int) error {
+	return withTypedBytes(ctx, &c.Options, func(files *mount.Table, maxRecord int) error {
 		pattern, err := files.QualifyGlob(c.Pattern)
 		if err != nil {
 			return err
@@ -63,7 +63,7 @@ type loadCommand struct {
 }
 
 func (c *loadCommand) Run(ctx context.Context) error {
-	return withTypedBytes(&c.Options, func(files *mount.Table, maxRecord int) error {
+	return withTypedBytes(ctx, &c.Options, func(files *mount.Table, maxRecord int) error {
 		path, err := files.Qualify(c.Path)
 		if err != nil {
 			return err
@@ -72,8 +72,8 @@ func (c *loadCommand) Run(ctx context.Context) error {
 	})
 }
 
-func withTypedBytes(options *genericopts.Options, use func(files *mount.Table, maxRecord int) error) error {
-	conf, err := configure(options)
+func withTypedBytes(ctx context.Context, options *genericopts.Options, use func(files *mount.Table, maxRecord int) error) error {
+	conf, err := configure(ctx, options)
 	if err != nil {
 		return err
 	}

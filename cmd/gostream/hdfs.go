@@ -70,11 +70,15 @@ func warnOfUnusedCluster(conf *genericopts.Configuration, launch shims.Launch) s
 	if dir == "" {
 		return ""
 	}
+	warnBeforeJob(launch, "the cluster that "+dir+" names is not used, and paths are local files: set HADOOP_CONF_DIR to use it, or give -fs file:///")
+	return dir
+}
+
+// warnBeforeJob prints a warning where there is no display yet.
+func warnBeforeJob(launch shims.Launch, text string) {
 	prefix := "gostream: warning:"
 	if launch.Hadoop { // mrjob accepts only records of Hadoop's log
 		prefix = time.Now().Format("2006-01-02 15:04:05,000") + " WARN gostream:"
 	}
-	fmt.Fprintf(os.Stderr, "%s the cluster that %s names is not used, and paths are local files: set HADOOP_CONF_DIR to use it, or give -fs file:///\n",
-		prefix, console.Printable(dir))
-	return dir
+	fmt.Fprintln(os.Stderr, prefix, console.Printable(text))
 }

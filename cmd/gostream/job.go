@@ -36,7 +36,7 @@ type jobCommand struct {
 }
 
 func (c *jobCommand) Run(ctx context.Context) error {
-	conf, err := configure(&c.Options)
+	conf, err := configure(ctx, &c.Options)
 	if err != nil {
 		return err
 	}
@@ -105,6 +105,8 @@ func printStatus(_ context.Context, _ *stream.Handle, j stream.Status) error {
 		{"Number of reduces", strconv.Itoa(j.Reduce.Tasks)},
 		{"map() completion", completion(j.Map)},
 		{"reduce() completion", completion(j.Reduce)},
+		{"map() status", j.Map.Status},
+		{"reduce() status", j.Reduce.Status},
 		{"Job state", string(j.State)},
 		{"waiting for", j.Waiting},
 		{"reason for failure", reason},

@@ -16,6 +16,7 @@ import (
 	"github.com/gostream/gostream/internal/cli/shims"
 	"github.com/gostream/gostream/internal/conf/respell"
 	"github.com/gostream/gostream/internal/plan"
+	"github.com/gostream/gostream/internal/task"
 )
 
 // grammar is the whole command line. shims.Translate has put a command's name first, and has taken `jar` away.
@@ -47,6 +48,7 @@ func signalled(signal syscall.Signal) exitStatus { return exitStatus(128 + signa
 
 func main() {
 	limitGarbage()
+	task.ReserveThreads()
 	ctx := untilSignal()
 	err := run(ctx)
 	if err != nil {

@@ -66,9 +66,7 @@ func replayAdvice(conf *genericopts.Configuration, option string, readsStdin boo
 	}
 }
 
-// shellWords spells a command line for a shell, with its secrets masked.
-func shellWords(words []string, conf *genericopts.Configuration) string {
-	var secrets secret.Values
+func secretsOf(conf *genericopts.Configuration) (secrets secret.Values) {
 	for _, name := range conf.Names() {
 		value, _ := conf.Get(name, "")
 		secrets.Add(secret.InURL(value))
@@ -76,6 +74,12 @@ func shellWords(words []string, conf *genericopts.Configuration) string {
 			secrets.Add(value)
 		}
 	}
+	return secrets
+}
+
+// shellWords spells a command line for a shell, with its secrets masked.
+func shellWords(words []string, conf *genericopts.Configuration) string {
+	secrets := secretsOf(conf)
 	var spelled []string
 	for _, word := range words {
 		if name, _, isPair := strings.Cut(word, "="); isPair && secret.IsName(name) && !strings.Contains(name, " ") {

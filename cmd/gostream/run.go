@@ -64,7 +64,7 @@ func wrongRunCommandLine(err error) error {
 }
 
 func (c *runCommand) run(ctx context.Context) error {
-	conf, err := configure(&c.Flags)
+	conf, err := configure(ctx, &c.Flags)
 	if err != nil {
 		return err
 	}

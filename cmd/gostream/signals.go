@@ -9,14 +9,14 @@ import (
 	"time"
 )
 
-// untilSignal returns a context that SIGINT, SIGTERM or SIGHUP ends, with the exitStatus as its cause.
-// A later SIGINT ends the process without waiting for the clean-up.
+// untilSignal returns a context that SIGINT, SIGQUIT, SIGTERM or SIGHUP ends, with the exitStatus as its cause.
+// A later SIGINT or SIGQUIT, as from a terminal, ends the process without waiting for the clean-up.
 func untilSignal() context.Context {
 	// Caught, a closed standard output is an error that leads to a clean-up. Ignored, tasks would inherit that.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM)
 	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
 		signal.Notify(signals, syscall.SIGHUP)
 	}
@@ -26,11 +26,23 @@ func untilSignal() context.Context {
 		cancel(status)
 		// Slurm and timeout(1) repeat their signals, which are still one request.
 		first := time.Now()
-		for <-signals != syscall.SIGINT || time.Since(first) < time.Second {
+		for again := range signals {
+			if (again == syscall.SIGINT || again == syscall.SIGQUIT) && time.Since(first) >= time.Second {
+				os.Exit(int(status))
+			}
 		}
-		os.Exit(int(status))
 	}()
 	return ctx
+}
+
+// exitOnSignal lets ctx's signal end the process at once, until stop is called.
+// It is for work that may block, and that leaves nothing to clean up.
+func exitOnSignal(ctx context.Context) (stop func() bool) {
+	return context.AfterFunc(ctx, func() {
+		if status, ok := context.Cause(ctx).(exitStatus); ok {
+			os.Exit(int(status))
+		}
+	})
 }
 
 // exitIfStalled ends a process that has cleaned up after ctx's signal, if it cannot finish because nobody reads its standard error.

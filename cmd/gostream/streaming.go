@@ -11,6 +11,7 @@ import (
 	"github.com/gostream/gostream/genericopts"
 	"github.com/gostream/gostream/internal/cli/console"
 	"github.com/gostream/gostream/internal/cli/shims"
+	"github.com/gostream/gostream/internal/conf/respell"
 	"github.com/gostream/gostream/internal/plan/jobflags"
 )
 
@@ -35,12 +36,13 @@ func (c *streamingCommand) Run(ctx context.Context, parsed *kong.Context, launch
 	if c.Info {
 		return writeUsage(os.Stdout, parsed.Selected(), true)
 	}
-	conf, err := configure(&c.Options, &c.Flags)
+	conf, err := configure(ctx, &c.Options, &c.Flags)
 	if err != nil {
 		return err
 	}
 	if !c.Detached { // whose parent has warned
 		warnOfUnusedCluster(conf, launch)
+		warnOfRepeats(parsed, conf, launch)
 	}
 	input, _ := conf.Raw(jobflags.InputProperty)
 	output, _ := conf.Get(jobflags.OutputProperty, "") // Planning reports a value that cannot be expanded.
@@ -61,10 +63,18 @@ func (c *streamingCommand) Run(ctx context.Context, parsed *kong.Context, launch
 	return submission{reports: c.Report, detached: c.Detached}.run(ctx, conf, c.display(launch, job))
 }
 
+// warnOfRepeats names each value that is dropped because its flag is given twice.
+func warnOfRepeats(parsed *kong.Context, conf *genericopts.Configuration, launch shims.Launch) {
+	for _, warning := range respell.Repeats(parsed.Selected(), parsed.Args) {
+		warnBeforeJob(launch, secretsOf(conf).Redact(warning))
+	}
+}
+
 // configure returns the site's configuration with the command line applied.
-func configure(layers ...interface {
+func configure(ctx context.Context, layers ...interface {
 	Apply(*genericopts.Configuration) error
 }) (*genericopts.Configuration, error) {
+	defer exitOnSignal(ctx)() // A -conf file may be a pipe that nobody writes to.
 	conf, err := genericopts.Load()
 	for _, layer := range layers {
 		if err == nil {

@@ -106,6 +106,29 @@ func Words(command *kong.Node, words []string) ([]string, error) {
 	}
 }
 
+// Repeats returns a warning for each value that is dropped because its flag came earlier with another.
+// It takes what Words returned.
+func Repeats(command *kong.Node, words []string) (warnings []string) {
+	first := map[*kong.Flag]string{}
+	for _, word := range words {
+		if word == "--" {
+			break
+		}
+		name, value, hasValue := strings.Cut(word, "=")
+		name, isFlag := strings.CutPrefix(name, "--")
+		flag := find(command, name)
+		if !isFlag || !hasValue || flag == nil || flag.IsSlice() {
+			continue
+		}
+		if earlier, seen := first[flag]; !seen {
+			first[flag] = value
+		} else if value != earlier {
+			warnings = append(warnings, fmt.Sprintf("-%s is given twice, and as on Hadoop the first counts; this is ignored: %s", name, value))
+		}
+	}
+	return warnings
+}
+
 // explainStray returns an error for a word that is no flag, if its likely cause is known. flags are those just before it.
 func explainStray(command *kong.Node, flags []string, word string) error {
 	if word == " " || word == "\r" {
