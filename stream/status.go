@@ -50,8 +50,9 @@ type Status struct {
 type Progress struct {
 	Fraction                  float64 // from 0 to 1
 	Tasks, Running, Succeeded int
-	Bytes, TotalBytes         int64 // of their input
-	Growing                   bool  // standard input is still arriving, so the totals will rise
+	Bytes, TotalBytes         int64  // of their input
+	Growing                   bool   // standard input is still arriving, so the totals will rise
+	Status                    string // the text of the latest reporter:status: line of any of their commands
 }
 
 // TaskError tells how one attempt of a task failed. A field that does not apply is empty.
@@ -122,7 +123,7 @@ func publicStatus(status job.Status, planned *plan.Job) Status {
 func publicProgress(p job.PhaseProgress) Progress {
 	return Progress{
 		Fraction: p.Fraction, Tasks: p.Tasks, Running: p.Running, Succeeded: p.Succeeded,
-		Bytes: p.Bytes, TotalBytes: p.TotalBytes, Growing: p.Growing,
+		Bytes: p.Bytes, TotalBytes: p.TotalBytes, Growing: p.Growing, Status: p.Status,
 	}
 }
 

@@ -25,6 +25,7 @@ type Stats struct {
 	PeakMemory int64      // of gostream's process so far, in bytes
 	InputBytes int64      // of a map's split, or of a reducer's records
 	HeavyKeys  []HeavyKey // of a reducer, by falling Bytes
+	LastStatus string     `json:",omitempty"` // the text of its last reporter:status: line
 }
 
 // HeavyKey is one of the keys with the most data.

@@ -79,6 +79,7 @@ type PhaseProgress struct {
 	Bytes, TotalBytes         int64
 	Fraction                  float64 // from 0 to 1
 	Growing                   bool    // standard input is still arriving, so the totals will rise
+	Status                    string  `json:",omitempty"` // the text of the latest reporter:status: line of any task
 }
 
 // Attempt is the record of one try of a task.

@@ -30,7 +30,7 @@ func build(planned *plan.Job, s job.Status, warnings []string) *Report {
 	b := builder{job: cmp.Or(planned, &plan.Job{})}
 	b.Report = Report{Version: Version, ID: s.ID, Name: b.line(s.Name), User: b.line(s.User), Engine: s.Engine,
 		ClusterID: s.ClusterID, State: s.State.String(), Submitted: s.Submitted,
-		Map: Phase{Tasks: s.Map.Tasks}, Reduce: Phase{Tasks: s.Reduce.Tasks},
+		Map: Phase{Tasks: s.Map.Tasks, Status: b.line(s.Map.Status)}, Reduce: Phase{Tasks: s.Reduce.Tasks, Status: b.line(s.Reduce.Status)},
 		Error: b.text(s.Error), Failure: b.failure(s.Failure), Counters: job.Counters{},
 		ReducerBytes: make([]int64, s.Reduce.Tasks), HeavyKeys: []Key{}, Attempts: []Attempt{}}
 	b.Seconds = b.since(s.Finished)
@@ -86,7 +86,7 @@ func (b *builder) addAttempt(from job.Attempt) {
 	a := Attempt{ID: from.ID.String(), Phase: mapPhase, Task: from.ID.Task, Host: b.line(from.Host),
 		State: from.Outcome.String(), Speculative: from.Speculative, Start: b.since(from.Started), End: b.since(from.Finished),
 		Input: b.input(from.Input), InputBytes: from.Stats.InputBytes, CommandCPUSeconds: from.Stats.CommandCPU.Seconds(),
-		Note: b.text(from.Note), Failure: b.failure(from.Failure)}
+		Note: b.text(from.Note), Status: b.line(from.Stats.LastStatus), Failure: b.failure(from.Failure)}
 	phase := &b.Map
 	if from.ID.Kind == job.Reduce {
 		a.Phase, phase = reducePhase, &b.Reduce

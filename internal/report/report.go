@@ -50,6 +50,7 @@ type Report struct {
 type Phase struct {
 	Command    string  `json:"command,omitempty"`
 	Tasks      int     `json:"tasks"`
+	Status     string  `json:"status,omitempty"` // from the last reporter:status: line of any attempt
 	Start      float64 `json:"start"`
 	End        float64 `json:"end"`
 	InputBytes int64   `json:"inputBytes"` // of the attempts that succeeded
@@ -72,6 +73,7 @@ type Attempt struct {
 	InputBytes        int64    `json:"inputBytes"`
 	CommandCPUSeconds float64  `json:"commandCpuSeconds"`
 	Note              string   `json:"note,omitempty"`
+	Status            string   `json:"status,omitempty"` // from its last reporter:status: line
 	Failure           *Failure `json:"failure,omitempty"`
 }
 

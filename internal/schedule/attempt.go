@@ -22,16 +22,25 @@ type attempt struct {
 	advanced time.Time // when fraction last rose
 	fraction float64
 	counters job.Counters
+	status   string
 	killed   bool // it was told to end, because its task has
 }
 
 func (a *attempt) update(p task.Progress) {
 	a.counters = p.Counters
+	a.noteStatus(p.Status)
 	if p.Total <= 0 {
 		return
 	}
 	if fraction := min(float64(p.Done)/float64(p.Total), 1); fraction > a.fraction {
 		a.fraction, a.advanced = fraction, time.Now()
+	}
+}
+
+// noteStatus makes the text of a reporter:status: line the phase's latest, if the attempt has changed it.
+func (a *attempt) noteStatus(text string) {
+	if text != a.status && text != "" {
+		a.status, a.task.phase.status = text, text
 	}
 }
 
@@ -104,6 +113,7 @@ const anotherWon = "another attempt finished first"
 func (s *Scheduler) ended(a *attempt, result task.Result, failure *job.Failure) error {
 	record := &s.history[a.record]
 	record.Stats = result.Stats
+	a.noteStatus(result.Stats.LastStatus)
 	record.Stats.HeavyKeys = s.amongHeaviest(result.Stats.HeavyKeys, failure == nil && !a.killed)
 	switch {
 	case a.killed:

@@ -30,6 +30,7 @@ type Workers interface {
 // Coordinator runs one job.
 type Coordinator struct {
 	scheduler *Scheduler
+	refusal   error // why no task may start, if that is so
 
 	mu  sync.Mutex
 	job job.Status
@@ -55,12 +56,15 @@ func NewCoordinator(submitted job.Status, c Config) *Coordinator {
 	if advice := smallFilesAdvice(c.Job, c.Splits); advice != "" {
 		c.Log.Add(job.Event{Kind: job.Warning, Text: advice})
 	}
-	return &Coordinator{scheduler: New(c), job: submitted}
+	return &Coordinator{scheduler: New(c), refusal: c.Job.CheckPartNames(c.Splits), job: submitted}
 }
 
 // Run runs the tasks, closes the workers, and commits the output or aborts it.
 func (c *Coordinator) Run(ctx context.Context, workers Workers) error {
-	err := c.scheduler.Run(ctx, workers)
+	err := c.refusal
+	if err == nil {
+		err = c.scheduler.Run(ctx, workers)
+	}
 	if advice := missingFieldAdvice(c.scheduler.Job, c.Status()); advice != "" {
 		c.scheduler.Log.Add(job.Event{Kind: job.Warning, Text: advice})
 	}

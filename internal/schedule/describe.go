@@ -29,7 +29,7 @@ func (s *Scheduler) Attempts() []job.Attempt {
 }
 
 func (s *Scheduler) describe(p *phase, bytes int64) job.PhaseProgress {
-	d := job.PhaseProgress{Tasks: len(p.tasks), Succeeded: p.succeeded, Failed: p.givenUp, Growing: p.growing}
+	d := job.PhaseProgress{Tasks: len(p.tasks), Succeeded: p.succeeded, Failed: p.givenUp, Growing: p.growing, Status: p.status}
 	if d.Tasks == 0 {
 		if p == s.maps && !p.growing {
 			d.Fraction = 1

@@ -59,6 +59,7 @@ type phase struct {
 	endedInOrder       inOrder // kept up to date only by unlessFarAhead
 	bytes              int64
 	lastFailure        *job.Failure // of the task given up last
+	status             string       // the latest that any attempt reported
 
 	// The attempts that succeeded under this coordinator, by which the others are judged to be slow.
 	winners       int

@@ -3,6 +3,7 @@ package task
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -27,7 +28,8 @@ type attempt struct {
 	claim   claim
 	// needRecord waits until the attempt may hold a record of the given size, or has ended.
 	needRecord func(size int) error
-	folder     string
+	folder     string // where the commands run
+	tempFolder string // their TMPDIR, if the attempt has one of its own
 	env        []string
 
 	mu         sync.Mutex // guards result, to which a mapper's two sides and a combiner add at once
@@ -46,8 +48,8 @@ func (a *attempt) scratchDir() string {
 	return dirs[a.spec.ID.Task%len(dirs)]
 }
 
-// makeFolder gives the commands their working folder and environment.
-func (a *attempt) makeFolder() error {
+// makeFolder gives the commands their working folder, their temporary folder and their environment.
+func (a *attempt) makeFolder() (err error) {
 	a.folder = a.job.LaunchDir
 	if a.cache != nil {
 		a.folder = filepath.Join(a.scratchDir(), a.spec.ID.String())
@@ -58,15 +60,24 @@ func (a *attempt) makeFolder() error {
 			return scratch.Explain(err)
 		}
 	}
-	a.env = a.environment[a.spec.ID.Kind].with(a.variables())
-	return nil
+	if a.job.PrivateTemp {
+		// The name is short, because the path of a Unix socket in it may have only 107 bytes.
+		if a.tempFolder, err = os.MkdirTemp(a.scratchDir(), "t"); err != nil {
+			return scratch.Explain(err)
+		}
+	}
+	a.env, err = a.variables()
+	return err
 }
 
-func (a *attempt) removeFolder() error {
-	if a.cache == nil || a.folder == "" {
-		return nil
+func (a *attempt) removeFolder() (err error) {
+	if a.tempFolder != "" {
+		err = scratch.RemoveAll(a.tempFolder)
 	}
-	return scratch.RemoveAll(a.folder)
+	if a.cache != nil && a.folder != "" {
+		err = errors.Join(err, scratch.RemoveAll(a.folder))
+	}
+	return err
 }
 
 // source is the records that a step is given.
@@ -131,13 +142,10 @@ func (a *attempt) command(stages [][]string) process.Command {
 
 // hear takes a line of a command's standard error.
 func (a *attempt) hear(line []byte) {
-	if len(a.job.Secrets) > 0 {
-		line = []byte(a.job.Redact(string(line)))
-	}
 	report, isReport := bytes.CutPrefix(line, []byte(a.job.ReporterPrefix))
 	if !isReport {
-		a.monitor.show(line)
-	} else if err := a.monitor.report(report, a.job.MaxCounters); err != nil {
+		a.monitor.show(redact(a.job, line))
+	} else if err := a.monitor.report(report, a.job); err != nil {
 		a.fail(err)
 	}
 }

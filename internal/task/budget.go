@@ -37,7 +37,7 @@ func budgetOf(job *plan.Job, standard int64) int64 {
 		return machineMemory() / 100 * int64(job.Run.MemoryPercent)
 	}
 	if budget := cmp.Or(job.MemoryBytes, standard); budget > 0 {
-		return budget
+		return min(budget, mappableMemory()/2) // The Go heap needs room too, and cannot survive a lack of it.
 	}
 	return machineMemory() / 4
 }

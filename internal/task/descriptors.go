@@ -28,9 +28,9 @@ func pipeBytes(slots int) int {
 }
 
 // MaxSlots returns how many of the job's attempts can run at once in this process, within its memory budget
-// and its limit on open files.
+// and its limits on open files and on processes.
 func MaxSlots(job *plan.Job) int {
-	return min(slotsInBudget(job, budgetOf(job, 0)), slotsInDescriptors(job))
+	return min(slotsInBudget(job, budgetOf(job, 0)), slotsInDescriptors(job), slotsInProcessLimit(job))
 }
 
 func slotsInDescriptors(job *plan.Job) int {

@@ -1,6 +1,10 @@
 package task
 
-import "golang.org/x/sys/unix"
+import (
+	"math"
+
+	"golang.org/x/sys/unix"
+)
 
 // machineMemory returns the memory of the machine.
 func machineMemory() int64 {
@@ -10,3 +14,6 @@ func machineMemory() int64 {
 	}
 	return int64(n)
 }
+
+// mappableMemory is unlimited, because macOS does not enforce ulimit -v.
+func mappableMemory() int64 { return math.MaxInt64 }

@@ -1,9 +1,7 @@
 package task
 
 import (
-	"bytes"
-	"fmt"
-	"strconv"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -58,7 +56,7 @@ func (m *Monitor) advance(bytes int64) { m.done.Add(bytes) }
 func (m *Monitor) warn(message string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if len(m.warnings) < maxWarnings {
+	if len(m.warnings) < maxWarnings && !slices.Contains(m.warnings, message) {
 		m.warnings = append(m.warnings, message)
 	}
 }
@@ -83,46 +81,4 @@ func (m *Monitor) lastLines() []string {
 		last = append(last, string(m.tail[i%stderrLinesKept]))
 	}
 	return last
-}
-
-// report obeys a reporter line, given without its prefix. Its error is that of too many counters.
-func (m *Monitor) report(line []byte, maxCounters int) error {
-	if status, ok := bytes.CutPrefix(line, []byte("status:")); ok {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		m.status = string(bytes.TrimSpace(status[:min(len(status), maxKeptLine)]))
-		return nil
-	}
-	key, amount, ok := parseCounter(line)
-	if !ok {
-		m.warn(fmt.Sprintf("ignored a reporter line that is neither counter:GROUP,NAME,INTEGER nor status:TEXT: %.100q", line))
-		return nil
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	count := m.counts[string(key)]
-	if count == nil {
-		if len(m.counts) >= maxCounters {
-			return fmt.Errorf("the task made more than %d counters, the last %.100q; if that is intended, raise mapreduce.job.counters.max", maxCounters, key)
-		}
-		if m.counts == nil {
-			m.counts = map[string]*int64{}
-		}
-		count = new(int64)
-		m.counts[string(key)] = count
-	}
-	*count += amount
-	return nil
-}
-
-// parseCounter reads counter:GROUP,NAME,AMOUNT. As in Java's split, empty fields at the end do not count.
-func parseCounter(line []byte) (key []byte, amount int64, ok bool) {
-	fields, ok := bytes.CutPrefix(line, []byte("counter:"))
-	fields = bytes.TrimRight(bytes.TrimSpace(fields), ",")
-	if !ok || bytes.Count(fields, []byte{','}) != 2 {
-		return nil, 0, false
-	}
-	last := bytes.LastIndexByte(fields, ',')
-	amount, err := strconv.ParseInt(string(fields[last+1:]), 10, 64)
-	return fields[:last], amount, err == nil
 }

@@ -133,7 +133,9 @@ func (r *Runner) Run(ctx context.Context, spec Spec, monitor *Monitor) (Result, 
 	if removeErr := a.removeFolder(); removeErr != nil {
 		monitor.warn(removeErr.Error())
 	}
-	a.result.Counters.Merge(monitor.Snapshot().Counters)
+	reported := monitor.Snapshot()
+	a.result.Counters.Merge(reported.Counters)
+	a.result.Stats.LastStatus = reported.Status
 	a.result.Warnings = monitor.warnings
 	a.result.Stats.OwnCPU, a.result.Stats.PeakMemory = r.takeOwnUsage()
 	return a.result, err

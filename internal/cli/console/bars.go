@@ -144,7 +144,11 @@ func (b *bars) addBar(name string) *bar {
 }
 
 func (b *bar) update(p stream.Progress) {
-	b.caption.Store(b.pace.describe(p, time.Now()))
+	caption := b.pace.describe(p, time.Now())
+	if p.Running > 0 && p.Status != "" { // The bar cuts what the terminal has no room for.
+		caption += "  " + strings.ReplaceAll(Printable(p.Status), "\t", " ")
+	}
+	b.caption.Store(caption)
 	if !p.Growing {
 		b.SetCurrent(int64(p.Fraction * barSteps))
 	}

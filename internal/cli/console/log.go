@@ -25,12 +25,15 @@ type hadoopLog struct {
 	out io.Writer
 	job Job
 
-	progress, waiting, url string // as last logged
-	progressAt             time.Time
+	progress, waiting, url string            // as last logged
+	statuses               map[string]string // as last logged, by phase
+	progressAt             time.Time         // when the percentages or a status were last logged
 }
 
 // NewLog returns a Display that logs as Hadoop does.
-func NewLog(out io.Writer, job Job) Display { return &hadoopLog{out: out, job: job} }
+func NewLog(out io.Writer, job Job) Display {
+	return &hadoopLog{out: out, job: job, statuses: map[string]string{}}
+}
 
 func (l *hadoopLog) record(level, logger, message string) {
 	fmt.Fprintf(l.out, "%s %s %s: %s\n", time.Now().Format("2006-01-02 15:04:05,000"), level, logger, Printable(message))
@@ -95,6 +98,16 @@ func (l *hadoopLog) percentages(s stream.Status) {
 	if text := fmt.Sprintf(" map %d%% reduce %d%%", percent(s.Map), percent(s.Reduce)); text != l.progress {
 		l.progress, l.progressAt = text, time.Now()
 		l.record("INFO", jobLogger, text)
+	}
+	l.status("map", s.Map.Status)
+	l.status("reduce", s.Reduce.Status)
+}
+
+// status logs what a command last reported with reporter:status:, if that is news.
+func (l *hadoopLog) status(phase, text string) {
+	if text != l.statuses[phase] {
+		l.statuses[phase], l.progressAt = text, time.Now()
+		l.record("INFO", streamLogger, "Status of a "+phase+" task: "+text)
 	}
 }
 

@@ -41,6 +41,6 @@
 //
 // # Input without a copy
 //
-// On Linux, input that lies in a file or in memory that is never reused is lent to the pipe by reference,
-// with splice and vmsplice (pipe.go). Other large writes go through a second pipe (relay.go).
+// On Linux, input that lies in a file is lent to the pipe by reference, with splice (pipe.go).
+// Other large writes go through a second pipe (relay.go).
 package process

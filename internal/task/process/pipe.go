@@ -70,10 +70,6 @@ func (s *Stdin) WriteFromFile(p []byte, file *os.File, offset int64) error {
 	return s.spliceOrWrite(p, func(fd int, rest []byte) (int, error) { return splice(fd, from, end-int64(len(rest)), len(rest)) })
 }
 
-// Lend is Write for bytes whose pages are never written again, so that the kernel may lend them without a copy.
-// No time is safe for reusing them, because the command can pass them on to another pipe.
-func (s *Stdin) Lend(p []byte) error { return s.spliceOrWrite(p, spliceMemory) }
-
 // spliceOrWrite passes p on with move, or with a copy once the system has refused that.
 func (s *Stdin) spliceOrWrite(p []byte, move func(fd int, rest []byte) (int, error)) error {
 	for len(p) > 0 && !s.noSplice {

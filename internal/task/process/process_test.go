@@ -263,24 +263,6 @@ func TestFileBytesArriveFromTheirOffset(t *testing.T) {
 	}
 }
 
-func TestLentBytesArriveInOrderWithWrittenOnes(t *testing.T) {
-	text := bytes.Repeat([]byte("0123456789"), 300000)
-	for script, want := range map[string][]byte{"cat": slices.Concat(text[7:], []byte("-"), text), "head -c 5": text[7:12]} {
-		var out bytes.Buffer
-		_, err := shell(t, script).Run(t.Context(), func(_ context.Context, stdin *Stdin) error {
-			lendErr := stdin.Lend(text[7:])
-			_, err := stdin.Write([]byte("-"))
-			return errors.Join(lendErr, err, stdin.Lend(text))
-		}, func(stdout io.Reader) error {
-			_, err := out.ReadFrom(stdout)
-			return err
-		})
-		if err != nil || !bytes.Equal(out.Bytes(), want) {
-			t.Errorf("%s: %d bytes, %v", script, out.Len(), err)
-		}
-	}
-}
-
 func TestTrickledLinesAreReadInBatches(t *testing.T) {
 	const count = 20000
 	input, reads := strings.Repeat("row\n", count), 0

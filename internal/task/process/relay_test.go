@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-func TestRelayedBytesArriveInOrderWithAllOthers(t *testing.T) {
+func TestRelayedBytesArriveInOrder(t *testing.T) {
 	text := make([]byte, 12<<20)
 	rand.NewChaCha8([32]byte{}).Read(text)
 	for script, want := range map[string][]byte{
@@ -23,11 +23,7 @@ func TestRelayedBytesArriveInOrderWithAllOthers(t *testing.T) {
 			_, err := c.Run(t.Context(), func(_ context.Context, stdin *Stdin) (err error) {
 				for rest := text; len(rest) > 0 && err == nil; {
 					n := min(1+random.IntN(1<<(10+random.IntN(11))), len(rest))
-					if random.IntN(8) == 0 {
-						err = stdin.Lend(rest[:n])
-					} else {
-						_, err = stdin.Write(rest[:n])
-					}
+					_, err = stdin.Write(rest[:n])
 					rest = rest[n:]
 				}
 				if (stdin.relay != nil) != canSplice {

@@ -30,8 +30,6 @@ const siginfoStatus = 5
 
 func splice(_, _ int, _ int64, _ int) (int, error) { return 0, errors.ErrUnsupported }
 
-func spliceMemory(int, []byte) (int, error) { return 0, errors.ErrUnsupported }
-
 func splicePipe(_, _, _ int) (int, error) { return 0, errors.ErrUnsupported }
 
 func readPipe(fd int, p []byte) (int, error)  { return syscall.Read(fd, p) }

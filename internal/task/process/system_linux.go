@@ -37,13 +37,6 @@ func splice(pipe, file int, offset int64, n int) (int, error) {
 	return int(moved), err
 }
 
-// spliceMemory lends the pages of p, which is not empty, to a pipe, and returns how many bytes it took.
-func spliceMemory(pipe int, p []byte) (int, error) {
-	pages := []unix.Iovec{{Base: &p[0]}}
-	pages[0].SetLen(len(p))
-	return unix.Vmsplice(pipe, pages, unix.SPLICE_F_NONBLOCK)
-}
-
 // splicePipe moves up to n bytes from one pipe to another without a copy. Like moveUnannounced, it does not tell the Go runtime.
 func splicePipe(to, from, n int) (int, error) {
 	moved, _, errno := unix.RawSyscall6(unix.SYS_SPLICE, uintptr(from), 0, uintptr(to), 0, uintptr(n), unix.SPLICE_F_NONBLOCK)
