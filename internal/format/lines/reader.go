@@ -20,7 +20,9 @@ func TooLong(limit int) error {
 }
 
 // Reader cuts a stream into blocks of whole lines. As in Hadoop, LF, CRLF and a lone CR
-// each end a line, and so does the end of the stream.
+// each end a line, and so does the end of the stream. In the blocks, every line ends with LF alone.
+//
+// Callers get hundreds of lines at a time, so that most text passes through with no work for each line.
 type Reader struct {
 	// InPieces lets Next give a line that would outgrow the buffer in pieces. Each but the last is a Block
 	// that does not end with LF. The last is the first line of the following Block.
@@ -43,7 +45,7 @@ func NewReader(source io.Reader, maxLine int) *Reader {
 	return &Reader{source: source, maxLine: maxLine, buf: NewBuffer()}
 }
 
-// Block is lines that each end with LF.
+// Block holds lines that each end with LF.
 type Block struct {
 	Text []byte
 	// first is the length of the first line with its LF, or zero if that is not known.
@@ -106,7 +108,7 @@ func (r *Reader) endLastLine() error {
 }
 
 // wholeLines returns the length of text up to its last LF, which it must have.
-// It steps back with the forward search, which is the one that uses vector instructions.
+// Only the forward search uses vector instructions, so it goes back over a long line by searching 1 KB at a time forwards.
 func wholeLines(text []byte) int {
 	const step = 1 << 10
 	for len(text) > step && lengthWithout(text[len(text)-step:], '\n', '\n') == step {
@@ -115,7 +117,7 @@ func wholeLines(text []byte) int {
 	return bytes.LastIndexByte(text, '\n') + 1
 }
 
-// Verbatim reports whether the blocks so far, joined, are the very bytes of the source.
+// Verbatim reports whether the blocks so far hold exactly the source's bytes, with no line end changed or added.
 func (r *Reader) Verbatim() bool { return !r.altered }
 
 // Release gives the Reader's buffer back. The Reader and its last block must not be used again.

@@ -71,7 +71,7 @@ func (w *writer) writeLongLine(key, value []byte) error {
 	return w.out.WriteByte('\n')
 }
 
-// appendText passes bytes on as they are, unlike text output, which prints them.
+// appendText gives a command the content of a Bytes value as it is. In a text output file, the same value would be in hex.
 func appendText(dst []byte, v writable.Value) []byte {
 	if v.Type.HoldsBytes() {
 		return append(dst, v.Data...)
@@ -79,7 +79,8 @@ func appendText(dst []byte, v writable.Value) []byte {
 	return v.AppendText(dst)
 }
 
-// appendRaw sends the content of bytes and the serialized form of anything else.
+// appendRaw appends a length and then the content of a Bytes value, or the serialized form of any other.
+// So, as on Hadoop, a Text has its own length inside the outer one.
 func appendRaw(dst []byte, v writable.Value) []byte {
 	if v.Type != writable.Text {
 		return dataio.AppendCounted(dst, v.Data)
