@@ -91,6 +91,7 @@ func NewRunner(ctx context.Context, planned *plan.Job, o Options) (*Runner, erro
 		Retried: planned.Reduce.MaxAttempts > 1 || planned.Reduce.Speculative,
 		Slots:   o.Slots, Workers: runtime.GOMAXPROCS(0), Memory: sortBudget(planned, budget, o.Slots),
 		Dirs: o.Scratch, Codec: planned.SpillCodec, PackAll: planned.PackSpills, FS: o.FS, Timeout: planned.Timeout,
+		Replication: planned.Cluster.ShuffleReplication,
 	}
 	if maker, ok := o.FS.(spillMaker); ok {
 		config.CreateSpill = maker.CreateSpill

@@ -159,7 +159,7 @@ func TestClusterLosingTheFirstNodeFailsCleanly(t *testing.T) {
 func TestClusterRequeuedJobKeepsItsFinishedMaps(t *testing.T) {
 	for name, requeue := range map[string]func(s *enginetest.Site, clusterID string){
 		"on request": func(s *enginetest.Site, clusterID string) { run(s, "scontrol", "requeue", clusterID) },
-		"with its first node down": func(s *enginetest.Site, clusterID string) {
+		"with its only node down": func(s *enginetest.Site, clusterID string) {
 			node := run(s, "squeue", "-h", "-j", clusterID, "-o", "%B")
 			run(s, "scontrol", "update", "nodename="+node, "state=down", "reason=test")
 			run(s, "scontrol", "update", "nodename="+node, "state=resume")
@@ -167,6 +167,7 @@ func TestClusterRequeuedJobKeepsItsFinishedMaps(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t)
+			s.Properties["gostream.slurm.nodes"] = "1"
 			s.CheckRestartKeepsMaps(1, func(j *enginetest.Job) {
 				id := j.Now().ClusterID
 				requeue(s, id)
