@@ -18,7 +18,7 @@ func (a *attempt) runMap(ctx context.Context) (err error) {
 	split := &splitSource{attempt: a}
 	defer split.report()
 	if planned.Reduces == 0 {
-		return a.writePart(job.MapOutputRecords, func(part *partSink) error {
+		return a.writePart(ctx, job.MapOutputRecords, func(part *partSink) error {
 			return split.mapTo(ctx, part)
 		})
 	}

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"context"
 	"io"
 
 	"github.com/gostream/gostream/internal/format/lines"
@@ -19,11 +20,15 @@ type partSink struct {
 }
 
 // writePart lets fill write the part, and counts its records under the given name.
-func (a *attempt) writePart(counter string, fill func(*partSink) error) (err error) {
+func (a *attempt) writePart(ctx context.Context, counter string, fill func(*partSink) error) (err error) {
 	part := &partSink{attempt: a}
 	config := a.job.Output
 	config.SpoolDir, config.Reserve = a.scratchDir(), a.claim.tryMore
+	config.Name = a.job.PartName(a.spec.Split)
 	part.writer, err = output.New(config, a.spec.ID.Task, func(name string) (io.WriteCloser, error) {
+		if ctx.Err() != nil { // -outputByKey may have a great many files to make.
+			return nil, context.Cause(ctx)
+		}
 		file, err := a.output.Create(name)
 		return countedFile{file, &part.bytes}, err
 	})

@@ -39,7 +39,7 @@ func (a *attempt) runReduce(ctx context.Context) (err error) {
 		}
 		return err
 	})
-	err = a.writePart(job.ReduceOutputRecords, func(part *partSink) error {
+	err = a.writePart(ctx, job.ReduceOutputRecords, func(part *partSink) error {
 		if lines, ok := from.(*lineSource); ok && a.job.Reducer.Stages == nil {
 			defer func() { part.records = merged.Records }()
 			return lines.pour(ctx, part.lines.WriteLines)

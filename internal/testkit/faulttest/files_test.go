@@ -147,10 +147,10 @@ func TestTemporaryFilesAndRecordsArePrivateAndHoldNoSecret(t *testing.T) {
 	const secret = "correct-horse-battery"
 	s := newSite(t)
 	s.write("in.txt", "row\n")
-	mapper := s.shell(fmt.Sprintf(`echo "$1 $db_password $API_TOKEN" >&2; echo "reporter:counter:g,$1,1" >&2; touch %[1]s/started; cd %[1]s; %s; exit 1`, s.work, awaitGo))
+	mapper := s.shell(fmt.Sprintf(`echo "$1 $db_password $API_TOKEN" >&2; echo "reporter:counter:g,$1,1" >&2; echo "reporter:status:$1" >&2; %s; exit 1`, pause))
 	j := s.start("-D", "db.password="+secret, "-cmdenv", "API_TOKEN="+secret+"-2", "-D", "mapreduce.job.name=for "+secret, "-files", "in.txt",
 		"-verbose", "-report", "report.json", "-report", "report.html", "-mapper", mapper+" "+secret)
-	s.await("started")
+	j.awaitAnnouncement()
 	s.await("../state/gostream/jobs")
 	for _, dir := range []string{s.temp, s.state} {
 		entries, _ := filepath.Glob(dir + "/*")
@@ -163,7 +163,7 @@ func TestTemporaryFilesAndRecordsArePrivateAndHoldNoSecret(t *testing.T) {
 			}
 		}
 	}
-	s.write("go", "")
+	j.resume()
 	j.fails("exit status 1")
 	kept := s.files(s.state)
 	kept["the log"], kept["report.json"], kept["report.html"] = j.log.String(), s.read("report.json"), s.read("report.html")

@@ -71,6 +71,11 @@ func TestInputPastALimitIsRefusedInLittleMemory(t *testing.T) {
 		s.write(fmt.Sprintf("fan%d.xml", i), including(fmt.Sprintf("fan%d.xml", i+1), 2))
 	}
 	s.write("fan40.xml", properties())
+	copies := []string{"big", strings.Repeat("x", 900_000)}
+	for i := range 3000 {
+		copies = append(copies, fmt.Sprint("p", i), "x${big}")
+	}
+	s.write("copies.xml", properties(copies...))
 	s.write("doubling.xml", properties(doubling...))
 
 	type words = []string
@@ -98,6 +103,7 @@ func TestInputPastALimitIsRefusedInLittleMemory(t *testing.T) {
 		"an XInclude fan":       {words{"-conf", "fan0.xml"}, words{"more than 1000 files"}},
 		"a ${} circle":          {words{"-conf", "circular.xml", "-D", "mapreduce.job.name=${a}"}, words{"circle"}},
 		"a ${} doubling":        {words{"-conf", "doubling.xml", "-D", "mapreduce.job.name=${p40}"}, words{"mapreduce.job.name", "${p"}},
+		"many ${} of one value": {words{"-conf", "copies.xml"}, words{"copies.xml", "more than 64 MiB"}},
 		"glob alternatives":     {words{"-input", strings.Repeat("{a,b}", 40)}, words{"more than 10000 patterns"}},
 		"glob nesting":          {words{"-input", strings.Repeat("{", 5000) + strings.Repeat("}", 5000)}, words{"nest more than"}},
 		"counters":              {words{"-mapper", s.shell(`awk 'BEGIN { for (;;) print "reporter:counter:g," ++n ",1" }' >&2`)}, words{"mapreduce.job.counters.max"}},
@@ -117,8 +123,12 @@ func TestDefaultBudgetFitsACapOnMemory(t *testing.T) {
 	for i := range 8 {
 		s.write(fmt.Sprint("in/", i), "row\n")
 	}
-	allAtOnce := s.shell("cat; touch begun$$; until test $(ls begun* | wc -l) -ge 8; do sleep 0.02; done")
-	s.start("-D", "mapreduce.local.map.tasks.maximum=8", "-input", "in", "-mapper", allAtOnce).succeeds()
+	j := s.start("-D", "mapreduce.local.map.tasks.maximum=8", "-input", "in", "-mapper", s.shell("cat; "+pause+"; true"))
+	for range 8 {
+		j.awaitAnnouncement()
+	}
+	j.resume()
+	j.succeeds()
 	s.wantParts(strings.Repeat("row\t\n", 8))
 }
 

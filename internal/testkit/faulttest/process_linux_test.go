@@ -1,6 +1,7 @@
 package faulttest
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -78,7 +79,7 @@ func runInProcess(s *site, n int, text string) error {
 	case 3:
 		job.Reducer = "sh -c 'head -n 9; exit 1'"
 	case 4:
-		job.Reducer = "sleep 600"
+		job.Reducer = "sh -c 'echo begun >&2; exec sleep 600'"
 	}
 	handle, err := stream.Submit(s.Context(), job)
 	if err != nil {
@@ -86,7 +87,15 @@ func runInProcess(s *site, n int, text string) error {
 	}
 	defer handle.Close()
 	if n%5 == 4 {
-		time.Sleep(time.Duration(n%50) * time.Millisecond)
+		if n%2 == 0 { // else it is killed as it starts
+			untilReducing, stop := context.WithCancel(s.Context())
+			handle.Watch(untilReducing, func(e stream.Event) {
+				if e.Kind == stream.Stderr {
+					stop()
+				}
+			})
+			stop()
+		}
 		return handle.Kill(s.Context())
 	}
 	if _, err = handle.Wait(s.Context()); (err != nil) != (n%5 == 3) {

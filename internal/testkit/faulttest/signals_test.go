@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -82,17 +84,18 @@ func TestInterruptedJobCleansUpAtAnyMoment(t *testing.T) {
 }
 
 func TestSignalEndsAStubbornCommandWithinTwoSeconds(t *testing.T) {
-	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
+	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGHUP} {
 		s := newSite(t)
 		s.write("in.txt", rows(manyRows))
 		j := s.start("-D", "gostream.memory.mb=1", "-mapper", "cat", "-reducer",
-			s.shell("trap '' INT TERM HUP; head -n 50000; sleep 600 & touch started; wait"))
-		s.await("started")
+			s.shell("trap '' INT QUIT TERM HUP; head -n 50000; sleep 600 & "+announce+"; wait"))
+		j.awaitAnnouncement()
 		sent := time.Now()
 		s.must(j.cmd.Process.Signal(signal))
 		if status, took := j.wait(), time.Since(sent); status != 128+int(signal) || took > 2*time.Second {
 			t.Errorf("%s: exit status %d after %v", signal, status, took)
 		}
+		j.wantNoStackDump()
 		s.wantNothingLeft()
 	}
 }
@@ -107,8 +110,8 @@ func TestSignalEndsAJobWhoseStderrNobodyReads(t *testing.T) {
 	defer stderr.Close()
 	s.stderr = stderr
 	// Few lines, so that the mapper is not slowed down, and longer than the pipe.
-	j := s.start("-mapper", s.shell("for i in $(seq 40); do printf '%060000d\\n' 0; done >&2; touch started; sleep 600"))
-	s.await("started")
+	j := s.start("-mapper", s.shell("for i in $(seq 40); do printf '%060000d\\n' 0; done >&2; "+pause))
+	j.awaitAnnouncement()
 	s.must(j.cmd.Process.Signal(syscall.SIGTERM))
 	if status := j.wait(); status != 128+int(syscall.SIGTERM) {
 		t.Errorf("exit status %d", status)
@@ -116,17 +119,60 @@ func TestSignalEndsAJobWhoseStderrNobodyReads(t *testing.T) {
 	s.wantNothingLeft()
 }
 
-const awaitGo = "until test -e go; do sleep 0.02; done"
+func TestSignalStopsTheMakingOfFoldersByKey(t *testing.T) {
+	t.Parallel()
+	const keys = 50000
+	s := newSite(t)
+	s.write("in.txt", rows(keys))
+	j := s.start("-outputByKey", "-numReduceTasks", "0", "-mapper", s.shell(`cat; echo "${mapreduce_task_output_dir#file:}" >where; `+announce))
+	j.awaitAnnouncement()
+	attemptDir := strings.TrimSpace(s.read("where"))
+	s.await(strings.TrimPrefix(attemptDir, s.work) + "/0000000")
+	s.must(j.cmd.Process.Signal(syscall.SIGTERM))
+	// The job must not get as far as the last key. Its folder would be there for all the time that removing the rest takes.
+	var madeLast atomic.Bool
+	ended := make(chan struct{})
+	defer close(ended)
+	go func() {
+		for tick := time.Tick(time.Millisecond); ; <-tick {
+			_, err := os.Stat(fmt.Sprintf("%s/%07d", attemptDir, keys-1))
+			select {
+			case <-ended:
+				return
+			default:
+				madeLast.CompareAndSwap(false, err == nil)
+			}
+		}
+	}()
+	if status := j.wait(); status != 128+int(syscall.SIGTERM) || madeLast.Load() {
+		t.Errorf("exit status %d; the last folder was made: %v", status, madeLast.Load())
+	}
+	s.wantNothingLeft()
+}
+
+func TestSignalEndsTheWaitForAConfigurationFile(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.must(syscall.Mkfifo(s.path("conf.xml"), 0o600))
+	j := s.start("-conf", "conf.xml", "-mapper", "cat")
+	silent, err := os.OpenFile(s.path("conf.xml"), os.O_WRONLY, 0) // returns once gostream has opened it
+	s.must(err)
+	defer silent.Close()
+	s.must(j.cmd.Process.Signal(syscall.SIGTERM))
+	if status := j.wait(); status != 128+int(syscall.SIGTERM) {
+		t.Errorf("exit status %d", status)
+	}
+}
 
 func TestJobUnderNohupOutlivesAHangup(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.write("in.txt", "key\tvalue\n")
 	s.nohup = true
-	j := s.start("-mapper", s.shell("touch started; "+awaitGo+"; sleep 0.2; exec cat"))
-	s.await("started")
+	j := s.start("-mapper", s.shell(pause+"; exec cat"))
+	j.awaitAnnouncement()
 	s.must(j.cmd.Process.Signal(syscall.SIGHUP))
-	s.write("go", "")
+	j.resume()
 	j.succeeds().wantParts("key\tvalue\n")
 }
 
@@ -134,8 +180,8 @@ func TestLiveJobIsNeverReclaimed(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.write("in.txt", rows(manyRows))
-	live := s.start("-D", "gostream.memory.mb=1", "-mapper", "cat", "-reducer", s.shell("touch started; "+awaitGo+"; exec cat"))
-	s.await("started")
+	live := s.start("-D", "gostream.memory.mb=1", "-mapper", "cat", "-reducer", s.shell(pause+"; exec cat"))
+	live.awaitAnnouncement()
 	own := names(s.temp)
 	rival := s.start("-mapper", "cat")
 	if status := rival.wait(); status != 5 {
@@ -144,7 +190,7 @@ func TestLiveJobIsNeverReclaimed(t *testing.T) {
 	if other := s.start("-mapper", "cat", "-output", "other"); other.wait() != 0 || len(own) != 1 || fmt.Sprint(names(s.temp)) != fmt.Sprint(own) {
 		t.Errorf("another job turns the temporary folders %v into %v:\n%s", own, names(s.temp), other.tail())
 	}
-	s.write("go", "")
+	live.resume()
 	live.succeeds().wantParts(sortedParts(manyRows, 1)...)
 }
 

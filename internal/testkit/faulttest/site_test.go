@@ -106,7 +106,7 @@ func (s *site) exists(name string) bool {
 	return err == nil
 }
 
-// await waits for a file by which a command says how far it has come.
+// await looks until gostream has made a file, of which it gives no other sign.
 func (s *site) await(name string) {
 	s.Helper()
 	for deadline := time.Now().Add(patience); !s.exists(name); time.Sleep(5 * time.Millisecond) {
@@ -185,7 +185,8 @@ type runningJob struct {
 	*site
 	cmd    *exec.Cmd
 	log    bytes.Buffer
-	family *os.File // a pipe whose other end every process of the job inherits
+	family *os.File // a pipe whose other end every process of the job inherits as descriptor 3
+	gate   *os.File // likewise, as descriptor 4
 }
 
 // start runs the program with args, and in.txt and out unless args name others.
@@ -211,17 +212,39 @@ func (s *site) start(args ...string) *runningJob {
 	family, member, err := os.Pipe()
 	s.must(err)
 	defer member.Close()
-	j.family, j.cmd.ExtraFiles = family, []*os.File{member}
+	waiter, gate, err := os.Pipe()
+	s.must(err)
+	defer waiter.Close()
+	s.Cleanup(func() { gate.Close() })
+	j.family, j.gate, j.cmd.ExtraFiles = family, gate, []*os.File{member, waiter}
 	s.must(j.cmd.Start())
 	s.Cleanup(func() { j.cmd.Process.Kill() })
 	return j
 }
 
+// With these lines a script says that it has come so far, and waits until the test lets it go on.
+const (
+	announce = "echo >&3"
+	pause    = announce + "; read -r _ <&4"
+)
+
+// awaitAnnouncement returns when a script of the job has run announce or pause.
+func (j *runningJob) awaitAnnouncement() {
+	j.Helper()
+	j.family.SetReadDeadline(time.Now().Add(patience))
+	if _, err := j.family.Read(make([]byte, 1)); err != nil {
+		j.Fatalf("no script announced itself: %v", err)
+	}
+}
+
+// resume ends every pause, now and later.
+func (j *runningJob) resume() { j.gate.Close() }
+
 // wait returns the exit status as a shell gives it, once all the job's processes have ended.
 func (j *runningJob) wait() int {
 	j.Helper()
 	defer j.family.Close()
-	overdue := time.AfterFunc(patience, func() { j.cmd.Process.Signal(syscall.SIGQUIT) })
+	overdue := time.AfterFunc(patience, func() { j.cmd.Process.Signal(syscall.SIGABRT) }) // which dumps its goroutines
 	j.cmd.Wait()
 	if !overdue.Stop() {
 		j.Fatalf("the job hangs:\n%s", &j.log)
@@ -245,6 +268,13 @@ func (j *runningJob) wantLogged(texts ...string) {
 		if !strings.Contains(j.log.String(), text) {
 			j.Errorf("the log lacks %q:\n%s", text, j.tail())
 		}
+	}
+}
+
+func (j *runningJob) wantNoStackDump() {
+	j.Helper()
+	if strings.Contains(j.log.String(), "\ngoroutine ") {
+		j.Errorf("the log has a stack dump:\n%.2000s", &j.log)
 	}
 }
 

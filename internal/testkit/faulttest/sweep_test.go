@@ -148,11 +148,13 @@ func TestEveryFileOperationMayFail(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
 			j, faults, failures := newSmallJob(t, c.output, c.settings...), 0, 0
+			var injected sync.Map // the kinds of operation that were failed
 			for n := int64(1); ; n += stride {
 				var count atomic.Int64
 				failure := j.run(newDisk(func(op string, p fsys.Path) error {
 					if at := count.Add(1); at == n || at > n && c.lasting {
 						t.Logf("failing operation %d: %s %s", at, op, p)
+						injected.Store(op, true)
 						return syscall.EIO
 					}
 					return nil
@@ -168,6 +170,18 @@ func TestEveryFileOperationMayFail(t *testing.T) {
 				j.removeOutput()
 			}
 			t.Logf("%d faults, of which %d failed the job", faults, failures)
+			if faults*int(stride) < 30 || failures == 0 && c.settings == nil {
+				t.Errorf("only %d faults were injected, and %d failed the job", faults, failures)
+			}
+			kinds := []string{"stat", "open", "read", "create spill", "write spill", "read spill"}
+			if c.output != "-" {
+				kinds = append(kinds, "mkdir", "create", "write", "close", "rename", "sync")
+			}
+			for _, op := range kinds {
+				if _, failed := injected.Load(op); !failed && stride == 1 {
+					t.Errorf("no %s was failed", op)
+				}
+			}
 		})
 	}
 }
@@ -208,7 +222,7 @@ func TestSlowDiskIsNotTakenForAHungCommand(t *testing.T) {
 			var stalled atomic.Bool
 			failure := j.run(newDisk(func(op string, p fsys.Path) error {
 				if op == slow && p.Base() != "map.sh" && p.Base() != "_running" && !stalled.Swap(true) {
-					time.Sleep(3 * time.Second)
+					time.Sleep(3 * time.Second) // the fault itself: longer than the timeout
 				}
 				return nil
 			}))
