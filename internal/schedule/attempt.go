@@ -71,7 +71,7 @@ func (s *Scheduler) start(t *taskState, w *workerState) {
 	}
 	switch p.kind {
 	case job.Map:
-		spec.Split = t.split
+		spec.Split = *t.split
 	case job.Merge:
 		spec.MapOutputs = t.merge.Inputs
 	case job.Reduce:
@@ -242,7 +242,7 @@ func (s *Scheduler) finishTask(t *taskState, end stage, result task.Result) {
 	}
 	s.blockingCalls = append(s.blockingCalls, func(ctx context.Context) error {
 		if s.Stream != nil && t.phase == s.maps {
-			s.Stream.Done(t.split)
+			s.Stream.Done(*t.split)
 		}
 		return s.Output.Accept(ctx, part, files)
 	})

@@ -25,6 +25,9 @@ func (s *Scheduler) Describe(status *job.Status) {
 func (s *Scheduler) Attempts() []job.Attempt {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if len(s.running) == 0 && len(s.merges.tasks) == 0 { // No record will change, and a copy of many is large.
+		return slices.Clip(s.history)
+	}
 	return slices.DeleteFunc(slices.Clone(s.history), func(a job.Attempt) bool { return a.ID.Kind == job.Merge })
 }
 

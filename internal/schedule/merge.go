@@ -36,7 +36,7 @@ func (s *Scheduler) queueMerges() {
 		for _, ref := range merge.Inputs {
 			bytes += ref.Size
 		}
-		t := s.merges.add(input.Split{}, bytes)
+		t := s.merges.add(&input.Split{}, bytes)
 		t.merge = &merge
 	}
 }

@@ -15,7 +15,7 @@ func (s *Scheduler) skipUnlessWanted(t *taskState) {
 	}
 	p.finish(t, succeeded)
 	if s.Stream != nil && p == s.maps {
-		s.blockingCalls = append(s.blockingCalls, func(context.Context) error { s.Stream.Done(t.split); return nil })
+		s.blockingCalls = append(s.blockingCalls, func(context.Context) error { s.Stream.Done(*t.split); return nil })
 	}
 }
 

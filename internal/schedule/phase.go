@@ -25,7 +25,7 @@ const (
 type taskState struct {
 	phase    *phase
 	index    int
-	split    input.Split    // of a reducer, only Order is set
+	split    *input.Split   // of a reducer, only Order is set. It is not a copy, since a job may have a million.
 	merge    *shuffle.Merge // of a merge that has not ended
 	weight   int64          // its share of the phase's progress
 	tries    int            // attempts started
@@ -71,7 +71,7 @@ func newPhase(kind job.TaskKind, limits plan.Phase) *phase {
 }
 
 // add queues a new task that will read so many bytes, or 0 if that is unknown.
-func (p *phase) add(split input.Split, bytes int64) *taskState {
+func (p *phase) add(split *input.Split, bytes int64) *taskState {
 	t := &taskState{phase: p, index: len(p.tasks), split: split, weight: max(bytes, 1)}
 	p.tasks = append(p.tasks, t)
 	p.weight += t.weight

@@ -88,11 +88,11 @@ func New(c Config) *Scheduler {
 		catalog: shuffle.NewCatalog(c.Job.Reduces, c.Job.Partition.Kind == partition.Sampled),
 	}
 	s.maps.growing = c.Stream != nil
-	for _, split := range c.Splits {
-		s.addMap(split)
+	for i := range c.Splits {
+		s.addMap(&c.Splits[i])
 	}
 	for i := range c.Job.Reduces {
-		s.skipUnlessWanted(s.reduces.add(input.Split{Order: i}, 0))
+		s.skipUnlessWanted(s.reduces.add(&input.Split{Order: i}, 0))
 	}
 	if c.Staging != nil && c.Job.Reduces > 0 && !s.maps.growing {
 		s.catalog.MergeFiles(len(c.Splits))
@@ -103,7 +103,7 @@ func New(c Config) *Scheduler {
 	return s
 }
 
-func (s *Scheduler) addMap(split input.Split) {
+func (s *Scheduler) addMap(split *input.Split) {
 	for _, text := range split.Warnings {
 		s.Log.Add(job.Event{Kind: job.Warning, Text: text})
 	}
@@ -211,7 +211,7 @@ func readSplits(ctx context.Context, source Stream, to chan<- arrival) {
 func (s *Scheduler) arrived(a arrival) error {
 	switch a.err {
 	case nil:
-		s.addMap(a.split)
+		s.addMap(&a.split)
 		return nil
 	case io.EOF:
 		s.maps.growing = false

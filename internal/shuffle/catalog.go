@@ -131,6 +131,7 @@ func (c *Catalog) Replace(inputs []Ref, merged Ref) bool {
 // bytes of the share, and it is left out if there are none. The caller must not change the result.
 func (c *Catalog) Inputs(share Share) []Ref {
 	if c.inOrder == nil {
+		c.inOrder = make([]Ref, 0, len(c.outputs))
 		for _, o := range c.outputs {
 			if o != nil {
 				o.reserved, c.inOrder = true, append(c.inOrder, o.ref)

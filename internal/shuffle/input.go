@@ -18,6 +18,9 @@ import (
 // fetchesAtOnce is how many outputs one attempt opens side by side.
 const fetchesAtOnce = 8
 
+// outputsInGroup is so many that the pause between two groups does not count.
+const outputsInGroup = 4096
+
 // Unreadable is the error of a map output that an attempt could not read.
 type Unreadable struct {
 	Ref     Ref
@@ -58,16 +61,36 @@ func (x *Exchange) Open(ctx context.Context, outputs []Ref, share Share, progres
 	var fetched atomic.Int64
 	advance := func(bytes int64) { progress(min(fetched.Add(bytes), expected), 3*expected) }
 
+	// A job may have very many maps, so they are opened in groups, whose results are then kept in one list.
+	in.segments = make([]extsort.Segment, 0, len(outputs))
+	var missing FetchError
+	for group := range slices.Chunk(outputs, outputsInGroup) {
+		err := in.open(ctx, group, share, advance)
+		faults, ok := errors.AsType[FetchError](err)
+		if err != nil && !ok {
+			return nil, errors.Join(err, in.Close())
+		}
+		missing = append(missing, faults...)
+		if slices.ContainsFunc(faults, func(u Unreadable) bool { return !u.Gone }) { // as in fetchEach
+			break
+		}
+	}
+	if missing != nil {
+		return nil, errors.Join(missing, in.Close())
+	}
+	return in, nil
+}
+
+// open adds the share of some outputs to the input.
+func (in *Input) open(ctx context.Context, outputs []Ref, share Share, advance func(bytes int64)) error {
+	x := in.exchange
 	segments, copies := make([][]extsort.Segment, len(outputs)), make([][]*extsort.Run, len(outputs))
 	err := fetchEach(ctx, outputs, func(ctx context.Context, i int) (err error) {
 		segments[i], copies[i], err = x.storeOf(outputs[i]).Open(ctx, outputs[i], share, advance)
 		return err
 	})
-	in.segments, in.copies = slices.Concat(segments...), slices.Concat(copies...)
-	if err != nil {
-		return nil, errors.Join(err, in.Close())
-	}
 	for i := range outputs {
+		in.segments, in.copies = append(in.segments, segments[i]...), append(in.copies, copies[i]...)
 		for _, segment := range segments[i] {
 			if x.Sampled && copies[i] == nil { // it holds every reducer's keys
 				in.bytes += segment.Bytes() / int64(x.Parts)
@@ -76,7 +99,7 @@ func (x *Exchange) Open(ctx context.Context, outputs []Ref, share Share, progres
 			}
 		}
 	}
-	return in, nil
+	return err
 }
 
 // fetchEach calls fetch for the outputs that have records, several at once. It goes on after a file that is gone,

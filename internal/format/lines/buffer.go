@@ -29,13 +29,13 @@ func NewBuffer() *Buffer {
 	return &Buffer{B: pooled.B, pooled: pooled}
 }
 
-// Grow raises the capacity of B to at least size, and keeps its content.
+// Grow raises the capacity of B to at least size, and to no less than the pool's other users need, and keeps its content.
 func (b *Buffer) Grow(size int) error {
 	if size <= cap(b.B) {
 		return nil
 	}
 	if size <= maxPooled {
-		b.B = append(make([]byte, 0, size), b.B...)
+		b.B = append(make([]byte, 0, max(size, BlockSize)), b.B...)
 		b.pooled.B = b.B
 		return nil
 	}
