@@ -23,6 +23,8 @@ func TestDist(t *testing.T) {
 		mkdir "$1/archive"
 		tar -C "$1/archive" --strip-components 1 -xzf *.tar.gz
 		dpkg-deb -x *.deb "$1/deb"
+		zcat "$1/deb/usr/share/man/man1/gostream.1.gz" | cmp - "$1/archive/gostream.1"
+		grep -F -e '\-\-reduce CMD' "$1/archive/gostream.1"
 		for program in "$1"/{go,archive,deb/usr/bin}/gostream; do
 			"$program" version | grep "$(git rev-parse --short HEAD)\|$(git describe --tags --always)"
 		done

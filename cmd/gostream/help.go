@@ -81,7 +81,7 @@ func writeJobUsage(page io.Writer, command *kong.Node, all bool) {
 func writeRunUsage(page io.Writer, command *kong.Node) {
 	fmt.Fprint(page, runExamples)
 	for _, group := range runGroups {
-		separator := "\t\n"
+		separator := "\n"
 		for _, flag := range command.Flags {
 			if flag.Tag.Group == group {
 				fmt.Fprintf(page, "%s  %s\t%s\n", separator, gnuSpelling(flag), flag.Help)

@@ -33,6 +33,7 @@ type grammar struct {
 	LoadTB      loadCommand        `cmd:"" name:"loadtb" help:"Store typed bytes from standard input as a SequenceFile."`
 	Completion  completionCommand  `cmd:"" help:"Print the completion script for a shell."`
 	Version     versionCommand     `cmd:"" help:"Name this build."`
+	Manual      manualCommand      `cmd:"" hidden:"" help:"Print the man page."`
 	Help        helpCommand        `cmd:"" hidden:"" help:"Show a command's usage."`
 	Coordinator coordinatorCommand `cmd:"" passthrough:"" hidden:""`
 	Worker      workerCommand      `cmd:"" passthrough:"" hidden:""`

@@ -70,6 +70,11 @@ func (b *builder) describePlan() {
 		b.Output = b.line(planned.Commit.Output.String())
 	}
 	b.Map.Command = b.text(planned.Mapper.Text)
+	if b.isRun = planned.Run != nil; b.isRun {
+		for _, mapper := range planned.Run.Mappers[1:] {
+			b.Map.Command += "\n" + b.text(mapper.Text)
+		}
+	}
 	if planned.Combiner != nil {
 		b.Combiner = b.text(planned.Combiner.Text)
 	}

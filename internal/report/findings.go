@@ -23,6 +23,14 @@ func (r *Report) findings() []Finding {
 	return all
 }
 
+// inTerms picks the advice that fits the job's command line.
+func (r *Report) inTerms(ofStreaming, ofRun string) string {
+	if r.isRun {
+		return ofRun
+	}
+	return ofStreaming
+}
+
 func (r *Report) queued() (Finding, bool) {
 	return Finding{"queued", fmt.Sprintf("The job waited %s for the cluster.", duration(r.QueuedSeconds)),
 		"A less busy queue, or asking for less memory and fewer cores, would start it sooner.",
@@ -47,7 +55,8 @@ func (r *Report) skew() (Finding, bool) {
 	}
 	most, total := slices.Max(r.ReducerBytes), r.Reduce.InputBytes
 	reducer, overEven := slices.Index(r.ReducerBytes, most), share(most, total)*float64(len(r.ReducerBytes))
-	advice := "Partition on more of the key, so that it takes more different values."
+	advice := r.inTerms("Partition on more of the key, so that it takes more different values.",
+		"Lines that agree in the first -k meet in one reducer, so make that key take more different values.")
 	i := slices.IndexFunc(r.HeavyKeys, func(k Key) bool { return k.Reducer == reducer })
 	if i >= 0 && share(r.HeavyKeys[i].Bytes, most) > notable {
 		advice = fmt.Sprintf("The key “%s” is %s of that, and more reducers cannot divide one key. Use a combiner, or add a random suffix to it.",
@@ -65,7 +74,8 @@ func (r *Report) straggler() (Finding, bool) {
 	slowest, usual := maps[0], maps[len(maps)/2]
 	advice := "Its input was no larger than usual, so look at its records or at its host, " + slowest.Host + "."
 	if slowest.InputBytes > 2*usual.InputBytes {
-		advice = fmt.Sprintf("It read %s. Of the compressed formats, only bzip2 can be split among tasks.", size(slowest.InputBytes))
+		advice = "It read " + size(slowest.InputBytes) + r.inTerms(". Of the compressed formats, only bzip2 can be split among tasks.",
+			". --dry-run shows how the input is cut; a CSV file is cut only under --header.")
 	}
 	return Finding{"straggler", fmt.Sprintf("Map %d took %s, and the median map %s.", slowest.Task, duration(slowest.Seconds()), duration(usual.Seconds())),
 		advice}, slowest.Seconds() > 3*usual.Seconds() && slowest.Seconds() > notable*r.Seconds
@@ -74,15 +84,16 @@ func (r *Report) straggler() (Finding, bool) {
 func (r *Report) smallTasks() (Finding, bool) {
 	mean := r.Map.InputBytes / int64(max(r.Map.Tasks, 1))
 	return Finding{"small-tasks", fmt.Sprintf("The mapper was started %s times, for %s each on average.", number(int64(r.Map.Tasks)), size(mean)),
-		"-inputformat CombineTextInputFormat with -D stream.map.input.ignoreKey=true gives one mapper many files; " +
+		r.inTerms("-inputformat CombineTextInputFormat with -D stream.map.input.ignoreKey=true gives one mapper many files; "+
 			"mapreduce.input.fileinputformat.split.maxsize says how many bytes.",
+			"Files share a mapper unless there is --per-file, or they are CSV and there is no --header. --maps sets the number."),
 	}, r.State == succeeded && r.Map.Tasks >= 200 && mean < 1e6 && r.matters(r.Map)
 }
 
 func (r *Report) oneReducer() (Finding, bool) {
 	length := r.Reduce.End - r.Reduce.Start
 	return Finding{"one-reducer", fmt.Sprintf("A single reducer worked for %s, %s of the job.", duration(length), percent(share(length, r.Seconds))),
-		"With -numReduceTasks, several copies of it run side by side.",
+		"With " + r.inTerms("-numReduceTasks", "-n") + ", several copies of it run side by side.",
 	}, r.Reduce.Tasks == 1 && r.matters(r.Reduce) && r.Reduce.CommandCPUSeconds > 0.7*length
 }
 
@@ -90,13 +101,13 @@ func (r *Report) noCombiner() (Finding, bool) {
 	framework := r.Counters[job.FrameworkGroup]
 	perKey := framework[job.ReduceInputRecords] / max(framework[job.ReduceInputGroups], 1)
 	return Finding{"no-combiner", fmt.Sprintf("The reducers read %s records for each key.", number(perKey)),
-		"If they add values up, adding them up in the mapper or in a combiner leaves less to sort and to read.",
+		"If they add values up, adding them up in the mapper or in a combiner" + r.inTerms("", " (-c)") + " leaves less to sort and to read.",
 	}, r.State == succeeded && r.Combiner == "" && perKey >= 20 && r.matters(r.Reduce)
 }
 
 func (r *Report) spilled() (Finding, bool) {
 	return Finding{"spills", fmt.Sprintf("%s of map output went through the disk, in %s.", size(r.Spills.RawBytes), plural(int(r.Spills.Count), "spill")),
-		"A larger gostream.memory.mb keeps more of it in memory.",
+		"A larger " + r.inTerms("gostream.memory.mb", "-S") + " keeps more of it in memory.",
 	}, r.Engine == "local" && r.Spills.RawBytes > 0
 }
 

@@ -44,6 +44,8 @@ type Report struct {
 	Counters     job.Counters `json:"counters"`
 	Settings     []Setting    `json:"settings,omitempty"`
 	Attempts     []Attempt    `json:"attempts"`
+
+	isRun bool // the job is one of `gostream run`
 }
 
 // Phase sums up the attempts of the maps or of the reducers.

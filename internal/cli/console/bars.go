@@ -62,7 +62,7 @@ func (b *bars) Started(s stream.Status) {
 func (b *bars) Progress(s stream.Status) {
 	if s.Waiting != b.waiting && s.Waiting != "" {
 		b.waiting = s.Waiting
-		b.note("Waiting for the cluster: " + Printable(s.Waiting))
+		fmt.Fprintln(b.out, "Waiting for the cluster:", Printable(s.Waiting))
 	}
 	if b.container == nil {
 		b.container = mpb.New(mpb.WithOutput(b.terminal), mpb.WithAutoRefresh())

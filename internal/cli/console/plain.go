@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"strings"
 
 	"github.com/gostream/gostream/stream"
 )
@@ -48,7 +50,12 @@ func (p *plain) warn(text string) {
 	fmt.Fprintln(p.out, p.paint(yellow, "gostream: warning:"), Printable(p.job.inOwnTerms(text)))
 }
 
-func (p *plain) NotStarted(err error) { p.fail(err) }
+func (p *plain) NotStarted(err error) {
+	if p.job.IsRun && errors.Is(err, fs.ErrExist) && !strings.Contains(err.Error(), "overwrite") {
+		err = fmt.Errorf("%w; --overwrite replaces it if it is an earlier job's output", err)
+	}
+	p.fail(err)
+}
 
 func (p *plain) fail(err error) {
 	fmt.Fprintln(p.out, p.paint(red, "gostream:"), p.job.explain(err))

@@ -27,6 +27,8 @@ func Run(t *testing.T, target Target) {
 		"word count with a shipped file and a combiner": wordCount,
 		"values keep input order":                       valuesKeepInputOrder,
 		"total order by sampling":                       totalOrder,
+		"run joins as the pipeline does":                runJoinsAsThePipelineDoes,
+		"run keeps the input's order":                   runKeepsInputOrder,
 		"standard streams":                              standardStreams,
 		"the report names each map's input":             reportNamesInput,
 		"a retry counts once":                           retryCountsOnce,
