@@ -160,9 +160,7 @@ func TestClusterRequeuedJobKeepsItsFinishedMaps(t *testing.T) {
 	for name, requeue := range map[string]func(s *enginetest.Site, clusterID string){
 		"on request": func(s *enginetest.Site, clusterID string) { run(s, "scontrol", "requeue", clusterID) },
 		"with its only node down": func(s *enginetest.Site, clusterID string) {
-			node := run(s, "squeue", "-h", "-j", clusterID, "-o", "%B")
-			run(s, "scontrol", "update", "nodename="+node, "state=down", "reason=test")
-			run(s, "scontrol", "update", "nodename="+node, "state=resume")
+			setNodeDown(s, run(s, "squeue", "-h", "-j", clusterID, "-o", "%B"))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
