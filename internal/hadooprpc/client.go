@@ -1,5 +1,5 @@
-// Package hadooprpc calls Hadoop's servers over their protobuf RPC, as a named
-// user or with a token.
+// Package hadooprpc calls Hadoop's servers over their protobuf RPC: as a named user,
+// with a Kerberos ticket, or with a token.
 package hadooprpc
 
 import (
@@ -13,9 +13,11 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/gostream/gostream/internal/conf/backoff"
 )
 
-// ErrKerberos is the error for a server that takes no plain user name.
+// ErrKerberos is the error for a cluster that YARN's client cannot log in to.
 var ErrKerberos = errors.New("the cluster uses Kerberos, which gostream does not support")
 
 const (
@@ -31,8 +33,15 @@ const (
 type Config struct {
 	Addresses []string // host:port of a server and its standbys
 	Protocol  string   // the Java interface, such as org.apache.hadoop.hdfs.protocol.ClientProtocol
-	User      string
-	Token     *Token // used in place of User if set
+	Login     *Login
+	User      string // stands for a Login with simple authentication
+	Token     *Token // used in place of the login's own name, ticket or tokens if set
+
+	// With Kerberos on, a token of the login's is used if it has this kind, and is for the alias or
+	// for one of the addresses. Otherwise its ticket is used, and the server must be the principal.
+	TokenKind, TokenAlias string
+	Principal             Principal
+
 	// Patience is how long a call is repeated while no server answers.
 	// Each address is tried at least once.
 	Patience time.Duration
@@ -49,11 +58,15 @@ type Client struct {
 	id      [16]byte
 	current int // index of the address in use
 	conn    net.Conn
+	stream  io.ReadWriter // conn, or what signs or encrypts on top of it
 	callID  int32
 }
 
 // NewClient returns a client that has not connected yet.
 func NewClient(c Config) *Client {
+	if c.Login == nil {
+		c.Login = Security{}.Login(c.User)
+	}
 	client := &Client{config: c}
 	rand.Read(client.id[:])
 	return client
@@ -91,40 +104,33 @@ func (c *Client) Call(ctx context.Context, method string, request Message) (Fiel
 	addresses := c.config.Addresses
 	giveUp := time.Now().Add(min(c.config.Patience, cmp.Or(c.config.FirstPatience, c.config.Patience)))
 	c.callID = (c.callID + 1) & (1<<31 - 1) // negative ids are reserved
-	for repeats, failures, pause := int32(0), 0, firstPause; ; repeats++ {
-		reused := c.conn != nil
-		response, err := c.try(ctx, method, request, repeats, min(max(time.Until(giveUp), leastTimeout), callTimeout))
-		if err == nil {
-			c.config.FirstPatience = 0
-			return response, nil
-		}
-		c.disconnect()
-		if ctx.Err() != nil {
-			return Fields{}, context.Cause(ctx)
-		}
-		if e, ok := errors.AsType[*Exception](err); ok && strings.Contains(e.Message, "KERBEROS") && c.config.Token == nil {
-			err = ErrKerberos
-		}
-		if !isTransient(err) {
-			return Fields{}, fmt.Errorf("%s at %s: %w", method, addresses[c.current], err)
-		}
-		if reused {
-			continue // Servers close idle connections.
-		}
-		c.current = (c.current + 1) % len(addresses)
-		if failures++; failures%len(addresses) != 0 {
-			continue
+	var repeats int32
+	for range backoff.Tries(ctx, firstPause, longestPause) {
+		var err error
+		for untried := len(addresses); untried > 0; repeats++ {
+			reused := c.conn != nil
+			var response Fields
+			if response, err = c.try(ctx, method, request, repeats, min(max(time.Until(giveUp), leastTimeout), callTimeout)); err == nil {
+				c.config.FirstPatience = 0
+				return response, nil
+			}
+			if ctx.Err() != nil {
+				c.disconnect()
+				return Fields{}, context.Cause(ctx)
+			}
+			if !isTransient(err) {
+				return Fields{}, fmt.Errorf("%s at %s: %w", method, addresses[c.current], err)
+			}
+			c.disconnect()
+			if !reused { // Servers close idle connections, so the failure of an old one says nothing.
+				c.current, untried = (c.current+1)%len(addresses), untried-1
+			}
 		}
 		if time.Now().After(giveUp) {
 			return Fields{}, &UnreachableError{addresses, err}
 		}
-		select {
-		case <-ctx.Done():
-			return Fields{}, context.Cause(ctx)
-		case <-time.After(min(pause, time.Until(giveUp))):
-			pause = min(2*pause, longestPause)
-		}
 	}
+	return Fields{}, context.Cause(ctx)
 }
 
 // An UnreachableError says that no active server answered in time.
@@ -140,48 +146,50 @@ func (e *UnreachableError) Error() string {
 func (e *UnreachableError) Unwrap() error { return e.Last }
 
 func isTransient(err error) bool {
-	_, network := errors.AsType[net.Error](err)
+	_, network := errors.AsType[*net.OpError](err)
 	return network || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
-		Threw(err, "StandbyException") || Threw(err, "RetriableException")
+		Threw(err, "StandbyException") || Threw(err, "RetriableException") ||
+		Threw(err, "ObserverRetryOnActiveException") // from a NameNode that serves only the reads of clients that ask for that
 }
 
-func (c *Client) try(ctx context.Context, method string, request Message, repeats int32, timeout time.Duration) (Fields, error) {
-	fresh := c.conn == nil
-	if fresh {
+// Fields of RequestHeaderProto.
+const (
+	callMethod   = 1
+	callProtocol = 2
+	callVersion  = 3
+)
+
+// try makes the call once. It drops the connection after any error but an exception that the method threw.
+func (c *Client) try(ctx context.Context, method string, request Message, repeats int32, timeout time.Duration) (_ Fields, err error) {
+	if c.conn == nil {
 		dialer := net.Dialer{Timeout: min(timeout, dialTimeout)}
-		conn, err := dialer.DialContext(ctx, "tcp", c.config.Addresses[c.current])
-		if err != nil {
+		if c.conn, err = dialer.DialContext(ctx, "tcp", c.config.Addresses[c.current]); err != nil {
 			return Fields{}, err
 		}
-		c.conn = conn
+		c.stream = nil
 	}
 	conn := c.conn
 	defer context.AfterFunc(ctx, func() { conn.Close() })()
 	conn.SetDeadline(time.Now().Add(timeout))
 	var frames []byte
-	if fresh {
-		var err error
-		if frames, err = c.greet(); err != nil {
+	if c.stream == nil {
+		if c.stream, frames, err = c.greet(ctx, conn); err != nil {
+			c.disconnect()
 			return Fields{}, err
 		}
 	}
-	call := Message{}.Text(1, method).Text(2, c.config.Protocol).Int(3, 1)
-	if _, err := conn.Write(appendFrame(frames, requestHeader(c.callID, c.id[:], repeats), call, request)); err != nil {
+	call := Message{}.Text(callMethod, method).Text(callProtocol, c.config.Protocol).Int(callVersion, 1)
+	if _, err := c.stream.Write(appendFrame(frames, requestHeader(c.callID, c.id[:], repeats), call, request)); err != nil {
+		c.disconnect()
 		return Fields{}, err
 	}
-	return readReply(conn, c.callID)
-}
-
-// greet opens a connection, and returns the bytes to send ahead of its first call.
-func (c *Client) greet() ([]byte, error) {
-	header := requestHeader(contextCallID, c.id[:], 0)
-	protocol := Message{}.Text(3, c.config.Protocol)
-	if c.config.Token == nil {
-		return appendFrame([]byte(preamble+authSimple), header, protocol.Bytes(2, Message{}.Text(1, c.config.User))), nil
+	response, err := readReply(c.stream, c.callID)
+	e, thrown := errors.AsType[*Exception](err)
+	if err != nil && (!thrown || e.fatal) {
+		c.disconnect()
 	}
-	if _, err := io.WriteString(c.conn, preamble+authSASL); err != nil {
-		return nil, err
+	if thrown && e.fatal && strings.Contains(e.Message, "KERBEROS") && !c.config.Login.Kerberos {
+		err = errNeedsKerberos
 	}
-	// The token names the user, and the server refuses any other.
-	return appendFrame(nil, header, protocol), login(c.conn, *c.config.Token)
+	return response, err
 }

@@ -11,14 +11,16 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/gostream/gostream/internal/hadooprpc/sasl"
 )
 
 func success(callID int32, body Message) []byte {
-	return appendFrame(nil, Message{}.Int(1, int64(uint32(callID))).Int(2, 0), body)
+	return appendFrame(nil, Message{}.Int(replyCallID, int64(uint32(callID))).Int(replyStatus, statusSuccess), body)
 }
 
 func thrown(class, text string) []byte {
-	return appendFrame(nil, Message{}.Int(1, 0).Int(2, 1).Text(4, class).Text(5, text))
+	return appendFrame(nil, Message{}.Int(replyCallID, 0).Int(replyStatus, statusFatal).Text(replyClass, class).Text(replyMessage, text))
 }
 
 // serveOneCall answers the first call of each connection and then hangs up.
@@ -43,7 +45,7 @@ func serveOneCall(t *testing.T, answer func(callID int32) []byte) string {
 				frame = make([]byte, length)
 				io.ReadFull(conn, frame)
 			}
-			conn.Write(answer(int32(Parse(frame[1:1+frame[0]]).Int(3) >> 1)))
+			conn.Write(answer(int32(Parse(frame[1:1+frame[0]]).Int(requestCallID) >> 1)))
 			conn.Close()
 		}
 	})
@@ -91,31 +93,32 @@ func TestCancellingEndsACallThatIsNotAnswered(t *testing.T) {
 	}
 }
 
-func TestDigestMatchesTheExampleOfRFC2831(t *testing.T) {
-	d := digest{"chris", "secret", "elwood.innosoft.com", "OA6MG9tEQGm2hh", "OA6MHXh6VqTrRk", "imap/elwood.innosoft.com"}
-	if got := d.hash("AUTHENTICATE") + " " + d.hash(""); got != "d388dad90d4bbd760a152321f2143af7 ea40f60335c427b5527b84dbabcdfffd" {
-		t.Fatal(got)
-	}
-}
-
 func saslReplies(qop string) []byte {
-	method := Message{}.Text(1, "TOKEN").Text(2, "DIGEST-MD5").Text(4, "default").Text(5, `realm="default",nonce="n",qop="`+qop+`"`)
-	return append(success(saslCallID, Message{}.Int(2, saslNegotiate).Bytes(4, method)),
-		success(saslCallID, Message{}.Int(2, saslSuccess).Text(3, "rspauth=00"))...)
+	method := Message{}.Text(methodName, "TOKEN").Text(methodMechanism, "DIGEST-MD5").Text(methodServer, "default").
+		Text(methodChallenge, `realm="default",nonce="n",cipher="3des",qop="`+qop+`"`)
+	return append(success(saslCallID, Message{}.Int(saslState, stateNegotiate).Bytes(saslMethods, method)),
+		success(saslCallID, Message{}.Int(saslState, stateSuccess).Text(saslToken, "rspauth=00"))...)
 }
 
+// loginAgainst logs in with a token, at the level integrity or above.
 func loginAgainst(replies []byte) error {
-	return login(struct {
+	security := Security{Protection: sasl.Policy{Property: "hadoop.rpc.protection", Levels: []sasl.Protection{sasl.Integrity}}}
+	client := NewClient(Config{Login: security.Login("me"), Token: &Token{Identifier: []byte("id"), Password: []byte("password")}})
+	_, _, err := client.greet(context.Background(), struct {
 		io.Reader
 		io.Writer
-	}{bytes.NewReader(replies), io.Discard}, Token{[]byte("id"), []byte("password")})
+	}{bytes.NewReader(replies), io.Discard})
+	return err
 }
 
 func TestLoginExplainsItsRefusals(t *testing.T) {
-	for qop, want := range map[string]string{"auth-conf": "hadoop.rpc.protection", "auth-int,auth": "did not prove"} {
+	for qop, want := range map[string]string{"auth": "hadoop.rpc.protection", "auth-conf,auth": "did not prove"} {
 		if err := loginAgainst(saslReplies(qop)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("qop %s: got %v, want %q", qop, err, want)
 		}
+	}
+	if err := loginAgainst(success(saslCallID, Message{}.Int(saslState, stateSuccess))); err == nil {
+		t.Error("logged in to a server that asked for nothing")
 	}
 }
 
@@ -132,7 +135,7 @@ func TestFieldsReadWhatMessageWrote(t *testing.T) {
 func FuzzReply(f *testing.F) {
 	f.Add(success(1, Message{}.Int(1, 5).Bytes(2, Message{}.Text(1, "x"))))
 	f.Add(thrown("a.B", "text"))
-	f.Add(saslReplies("auth"))
+	f.Add(saslReplies("auth-int"))
 	f.Add([]byte("\x07\xff\xff\xff"))
 	f.Fuzz(func(t *testing.T, replies []byte) {
 		if loginAgainst(replies) == nil {

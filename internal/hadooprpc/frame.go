@@ -28,12 +28,30 @@ const (
 	maxReply = 128 << 20
 )
 
+// Fields of RpcRequestHeaderProto and RpcResponseHeaderProto.
+const (
+	requestKind      = 1
+	requestOperation = 2
+	requestCallID    = 3
+	requestClientID  = 4
+	requestRepeats   = 5
+
+	replyCallID  = 1
+	replyStatus  = 2
+	replyClass   = 4
+	replyMessage = 5
+
+	statusSuccess = 0
+	statusFatal   = 2
+)
+
 var errNotHadoop = errors.New("the reply is not Hadoop RPC: is this the right port?")
 
 // An Exception is a Java exception that the server threw.
 type Exception struct {
 	Class   string // with its package
 	Message string // the first line: the rest is a stack trace
+	fatal   bool   // the server has hung up
 }
 
 func (e *Exception) Error() string { return e.simpleClass() + ": " + e.Message }
@@ -58,7 +76,8 @@ func appendFrame(dst []byte, messages ...Message) []byte {
 
 func requestHeader(callID int32, clientID []byte, repeats int32) Message {
 	const protobufKind, finalPacket = 2, 0
-	return Message{}.Int(1, protobufKind).Int(2, finalPacket).signed(3, callID).Bytes(4, clientID).signed(5, repeats)
+	return Message{}.Int(requestKind, protobufKind).Int(requestOperation, finalPacket).
+		signed(requestCallID, callID).Bytes(requestClientID, clientID).signed(requestRepeats, repeats)
 }
 
 // readReply reads the frame that answers a call.
@@ -74,24 +93,27 @@ func readReply(r io.Reader, callID int32) (Fields, error) {
 	if _, err := io.CopyN(&frame, r, int64(length)); err != nil {
 		return Fields{}, err
 	}
-	encoded, headerLength := protowire.ConsumeBytes(frame.Bytes())
-	if headerLength < 0 {
-		return Fields{}, errNotHadoop
-	}
-	header := Parse(encoded)
-	answered, status, class, text := int32(header.Int(1)), header.IntOr(2, -1), header.Text(4), header.Text(5)
+	header, rest, ok := cutDelimited(frame.Bytes())
+	answered, status := int32(header.Int(replyCallID)), header.IntOr(replyStatus, -1)
+	class, text := header.Text(replyClass), header.Text(replyMessage)
 	switch {
-	case header.Err() != nil || status < 0:
+	case !ok || header.Err() != nil || status < 0:
 		return Fields{}, errNotHadoop
-	case status != 0: // A fatal error may carry any call id.
+	case status != statusSuccess: // A fatal error may carry any call id.
 		message, _, _ := strings.Cut(text, "\n")
-		return Fields{}, &Exception{class, message}
+		return Fields{}, &Exception{Class: class, Message: message, fatal: status == statusFatal}
 	case answered != callID:
 		return Fields{}, fmt.Errorf("call %d was answered as call %d: %w", callID, answered, errNotHadoop)
 	}
-	body, bodyLength := protowire.ConsumeBytes(frame.Bytes()[headerLength:])
-	if bodyLength < 0 {
+	body, _, ok := cutDelimited(rest)
+	if !ok {
 		return Fields{}, errNotHadoop
 	}
-	return Parse(body), nil
+	return body, nil
+}
+
+// cutDelimited returns the message that follows its length at the start of data, and what comes after it.
+func cutDelimited(data []byte) (message Fields, rest []byte, ok bool) {
+	encoded, length := protowire.ConsumeBytes(data)
+	return Parse(encoded), data[max(length, 0):], length >= 0
 }

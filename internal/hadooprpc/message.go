@@ -1,6 +1,7 @@
 package hadooprpc
 
 import (
+	"encoding/binary"
 	"fmt"
 	"math"
 
@@ -9,13 +10,18 @@ import (
 
 // A Message is a protobuf message being built. Each method appends a field.
 //
-// Generated code is not an option: the HDFS library registers Hadoop's proto
-// packages privately, and a second registration panics.
+// Code generated from Hadoop's .proto files would be many times this project's size,
+// and would register its types at the start of every run.
 type Message []byte
 
 // Int appends an int32, int64, unsigned, enum or bool field.
 func (m Message) Int(field protowire.Number, value int64) Message {
 	return protowire.AppendVarint(protowire.AppendTag(m, field, protowire.VarintType), uint64(value))
+}
+
+// Bool appends a bool field.
+func (m Message) Bool(field protowire.Number, value bool) Message {
+	return m.Int(field, int64(protowire.EncodeBool(value)))
 }
 
 func (m Message) signed(field protowire.Number, value int32) Message {
@@ -84,6 +90,27 @@ func (f Fields) IntOr(field protowire.Number, absent int64) int64 {
 
 // Int is IntOr with a default of 0.
 func (f Fields) Int(field protowire.Number) int64 { return f.IntOr(field, 0) }
+
+// Ints returns each value of a repeated number that is not packed.
+func (f Fields) Ints(field protowire.Number) (numbers []int64) {
+	for _, value := range f.values(field, protowire.VarintType) {
+		number, _ := protowire.ConsumeVarint(value)
+		numbers = append(numbers, int64(number))
+	}
+	return numbers
+}
+
+// Fixed returns a fixed32, fixed64, sfixed32 or sfixed64 field of the given wire type.
+func (f Fields) Fixed(field protowire.Number, kind protowire.Type) int64 {
+	var number [8]byte
+	for _, value := range f.values(field, kind) {
+		copy(number[:], value)
+	}
+	return int64(binary.LittleEndian.Uint64(number[:]))
+}
+
+// Has reports whether a string, bytes or message field is there and not empty.
+func (f Fields) Has(field protowire.Number) bool { return len(f.Bytes(field)) > 0 }
 
 // Messages returns each occurrence of a nested message.
 func (f Fields) Messages(field protowire.Number) []Fields {

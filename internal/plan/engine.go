@@ -2,12 +2,11 @@ package plan
 
 import (
 	"os"
-	"os/user"
-	"strconv"
 	"strings"
 
 	"github.com/gostream/gostream/genericopts"
 	"github.com/gostream/gostream/internal/fsys/mount"
+	"github.com/gostream/gostream/internal/hadooprpc"
 )
 
 // Engine is where a job's tasks run.
@@ -75,15 +74,11 @@ func FileSystems(conf *genericopts.Configuration) (mount.Config, error) {
 func (s *settings) fileSystems() mount.Config {
 	workDir, err := os.Getwd()
 	s.check(err)
-	return mount.Config{Properties: s.values, WorkDir: workDir, User: s.userName(), LocalBlockSize: s.size("fs.local.block.size")}
+	return mount.Config{Properties: s.values, WorkDir: workDir, User: s.security().UserName(), LocalBlockSize: s.size("fs.local.block.size")}
 }
 
-func (s *settings) userName() string {
-	if name := os.Getenv("HADOOP_USER_NAME"); name != "" {
-		return name
-	}
-	if account, err := user.Current(); err == nil {
-		return account.Username
-	}
-	return strconv.Itoa(os.Getuid()) // A container's user may have no account.
+func (s *settings) security() hadooprpc.Security {
+	security, err := hadooprpc.ReadSecurity(s.values)
+	s.check(err)
+	return security
 }

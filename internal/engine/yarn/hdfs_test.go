@@ -34,29 +34,18 @@ func TestClusterPathsAreTheUsersOnBothEngines(t *testing.T) {
 	}
 }
 
-func TestClusterErasureCodingAndKerberosAreRefusedBeforeAnyWork(t *testing.T) {
+func TestClusterJobsRunInErasureCodedFolders(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, "yarn")
-	coded := s.hdfs + "/coded"
-	s.run("fs", "-mkdir", coded)
-	s.env.ErasureCode(t, coded)
-	job := s.oneLine()
-	for name, c := range map[string]struct {
-		engines, args, want string
-	}{
-		"input":    {"local yarn", "-input " + coded + "/row", "erasure-coded"},
-		"output":   {"local yarn", "-output " + coded + "/out", "erasure-coded"},
-		"file":     {"local yarn", "-files hdfs://" + coded + "/row", "erasure-coded"},
-		"staging":  {"yarn", "-D yarn.app.mapreduce.am.staging-dir=" + coded, "erasure-coded"},
-		"shuffle":  {"yarn", "-D gostream.staging.dir=" + coded, "erasure-coded"},
-		"Kerberos": {"local yarn", "-D hadoop.security.authentication=kerberos", "Kerberos"},
-	} {
-		for engine := range strings.FieldsSeq(c.engines) {
-			s.start(append(strings.Fields("-jt "+engine+" "+c.args), job...)...).wait(false, c.want)
-			left := s.run("fs", "-ls", "-R", s.hdfs)
-			if strings.Contains(s.read("log"), "Submitted application") || len(s.visits("m")) > 0 || strings.Contains(left, "/out") || strings.Contains(left, "/job_") {
-				t.Errorf("%s on %s: work began:\n%s%s", name, engine, s.read("log"), left)
-			}
+	s.env.ErasureCode(t, s.hdfs, "XOR-2-1-1024k")
+	s.write("in", "row\n")
+	s.env.Hadoop(t, "fs", "-put", s.local+"/in", s.hdfs+"/in")
+	for _, engine := range []string{"local", "yarn"} {
+		s.start("-jt", engine, "-D", "gostream.staging.dir="+s.hdfs, "-D", "mapreduce.job.maps=1", "-files", "hdfs://"+s.hdfs+"/in#shipped",
+			"-mapper", "cat - shipped", "-bareKeys").wait(true)
+		if got := s.env.Hadoop(t, "fs", "-cat", s.hdfs+"/out/part-00000"); got != "row\nrow\n" {
+			t.Errorf("%s wrote %q", engine, got)
 		}
+		s.run("fs", "-rm", "-r", s.hdfs+"/out")
 	}
 }

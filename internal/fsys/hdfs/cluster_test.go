@@ -125,3 +125,17 @@ func TestClusterWorkGoesOnAcrossAFailover(t *testing.T) {
 	}
 	s.Expect(map[string]string{"before": "early", "0": content, "1": content})
 }
+
+func TestClusterAnObserverIsPassedOver(t *testing.T) {
+	s, env := fsystest.HDFS(t, "yarn-ha", nil), clustertest.Load(t, "yarn-ha")
+	env.FailOverNameNode(t)
+	env.MakeObserver(t) // the one that this client is connected to
+	defer env.FailOverNameNode(t)
+	withPort := s.Root.Join("file")
+	withPort.Host += ":8020"
+	s.Must(s.Mkdir(t.Context(), s.Root.Join("dir")))
+	s.Must(fsys.WriteFile(t.Context(), s, withPort, []byte("x")))
+	if got := s.Read("file"); got != "x" {
+		t.Errorf("got %q", got)
+	}
+}

@@ -1,8 +1,9 @@
-// Package hdfs is Hadoop's distributed file system, for clusters with simple authentication.
+// Package hdfs is a client of Hadoop's distributed file system.
 //
-// Files are read through colinmarc/hdfs. Calls to the NameNode go through hadooprpc, which can be
-// cancelled and repeats them across a failover. Blocks are written here, because that library cannot
-// write while the NameNode lists a DataNode that has died.
+// HDFS cuts a file into blocks. The NameNode keeps the names, and knows which DataNodes hold each block;
+// it is called through hadooprpc (names.go, server.go). The bytes go straight to and from the DataNodes
+// (datanode.go), which hold either whole replicas of a block (replica.go, pipeline.go) or its erasure-coded
+// parts (striped.go). In an encryption zone the client encrypts them first (kms.go).
 package hdfs
 
 import (
@@ -15,10 +16,7 @@ import (
 	"syscall"
 	"time"
 
-	library "github.com/colinmarc/hdfs/v2"
-
 	"github.com/gostream/gostream/internal/fsys"
-	"github.com/gostream/gostream/internal/fsys/remote"
 	"github.com/gostream/gostream/internal/hadooprpc"
 )
 
@@ -30,86 +28,88 @@ const (
 	firstPatienceWithStandby = 30 * time.Second
 )
 
-var errErasureCoded = errors.New("the path is erasure-coded, which gostream does not support; use a folder with replication (hdfs ec -setPolicy -replicate)")
-
 // FS is one HDFS name space. It implements fsys.FS and fsys.Locator.
 type FS struct {
-	namenode    *hadooprpc.Client
-	options     library.ClientOptions
-	leaseHolder string
-	umask       int64
-	blockSize   int64 // 0: the server's
-	replication int64 // likewise
+	settings   Settings
+	login      *hadooprpc.Login
+	namenode   *hadooprpc.Client
+	clientName string // holds the lease on the files being written
 
-	mu        sync.Mutex
-	reading   *library.Client // made for the first read
-	badNodes  map[string]badNode
-	renewedAt time.Time // the lease
+	mu          sync.Mutex
+	defaults    *serverDefaults // nil until asked for
+	transferKey transferKey
+	keys        *keyServer // nil until an encrypted file is met
+	badNodes    map[string]badNode
+	renewedAt   time.Time // the lease
 }
 
-// New returns a name space's file system. It connects on first use.
+// New returns a user's view of a name space. It connects on first use.
 func New(user string, s Settings) (*FS, error) {
-	options := library.ClientOptions{
-		Addresses: s.NameNodes, User: user, NamenodeDialFunc: remote.Dial, DatanodeDialFunc: remote.Dial, UseDatanodeHostname: s.UseDataNodeHostname,
-		DataTransferProtection: s.DataTransferProtection, SkipSaslForPrivilegedDatanodePorts: s.PlainOnPrivilegedPorts,
-	}
+	login := s.Security.Login(user)
 	rpc := hadooprpc.Config{
-		Addresses: options.Addresses, Protocol: "org.apache.hadoop.hdfs.protocol.ClientProtocol", User: user,
+		Addresses: s.NameNodes, Protocol: "org.apache.hadoop.hdfs.protocol.ClientProtocol",
+		Login: login, TokenKind: hadooprpc.HDFSTokenKind, TokenAlias: s.TokenAlias, Principal: s.Principal,
 		Patience: patience, FirstPatience: firstPatience,
 	}
 	if len(rpc.Addresses) > 1 {
 		rpc.FirstPatience = firstPatienceWithStandby
 	}
-	return &FS{
-		namenode: hadooprpc.NewClient(rpc), options: options, leaseHolder: "gostream_" + rand.Text(), badNodes: map[string]badNode{},
-		umask: s.Umask, blockSize: s.BlockSize, replication: s.Replication,
-	}, nil
+	return &FS{settings: s, login: login, namenode: hadooprpc.NewClient(rpc), clientName: "gostream_" + rand.Text(), badNodes: map[string]badNode{}}, nil
 }
 
-// Close ends the connections to the NameNode.
+// Close ends the connections to the NameNode and the key server.
 func (h *FS) Close() error {
 	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.reading != nil {
-		h.reading.Close() // it has only read
-		h.reading = nil
+	if h.keys != nil {
+		h.keys.client.CloseIdleConnections()
 	}
+	h.mu.Unlock()
 	return h.namenode.Close()
 }
 
 // call makes a call about p, and turns the NameNode's exceptions into errors that name p.
 func (h *FS) call(ctx context.Context, op string, p fsys.Path, method string, request hadooprpc.Message) (hadooprpc.Fields, error) {
 	response, err := h.namenode.Call(ctx, method, request)
-	if err == nil {
-		return response, nil
-	}
 	exception, thrown := errors.AsType[*hadooprpc.Exception](err)
 	switch {
 	case !thrown:
+	case strings.HasPrefix(exception.Message, "Path is not a file"):
+		err = syscall.EISDIR
 	case hadooprpc.Threw(err, "FileNotFoundException"):
 		err = syscall.ENOENT
 	case hadooprpc.Threw(err, "ParentNotDirectoryException"), strings.Contains(exception.Message, "is not a directory"):
 		err = syscall.ENOTDIR
-	case hadooprpc.Threw(err, "FileAlreadyExistsException"), hadooprpc.Threw(err, "AlreadyBeingCreatedException"):
+	case hadooprpc.Threw(err, "FileAlreadyExistsException"), method == "create" && hadooprpc.Threw(err, "AlreadyBeingCreatedException"):
 		err = syscall.EEXIST
 	case hadooprpc.Threw(err, "PathIsNotEmptyDirectoryException"):
 		err = syscall.ENOTEMPTY
-	case hadooprpc.Threw(err, "AccessControlException"):
-		err = deniedError(exception.Message)
-	case hadooprpc.Threw(err, "UnknownCryptoProtocolVersionException"):
-		err = errors.New("the path is in an encryption zone, where gostream cannot write")
+	case strings.Contains(exception.Class, "Quota") && strings.HasSuffix(exception.Class, "ExceededException"):
+		err = refusal{exception.Message, syscall.EDQUOT}
+	case hadooprpc.Threw(err, "AccessControlException"), hadooprpc.Threw(err, "AuthorizationException"):
+		err = refusal{exception.Message + h.userHint(), syscall.EACCES}
 	}
 	return response, pathError(op, p, err)
 }
 
-// deniedError is the NameNode's own account of who may not do what.
-type deniedError string
-
-func (e deniedError) Error() string {
-	return string(e) + " (HADOOP_USER_NAME sets the user)"
+// userHint says where the name in a denial comes from, unless that is a ticket.
+func (h *FS) userHint() string {
+	switch {
+	case h.login.ProxyUser != "":
+		return " (HADOOP_PROXY_USER or gostream.proxy.user sets the user)"
+	case h.login.Kerberos:
+		return ""
+	}
+	return " (HADOOP_USER_NAME sets the user)"
 }
 
-func (deniedError) Is(target error) bool { return target == fs.ErrPermission }
+// refusal is the NameNode's own account of why it said no, which errors.Is takes for an errno.
+type refusal struct {
+	text  string
+	errno syscall.Errno
+}
+
+func (r refusal) Error() string { return r.text }
+func (r refusal) Unwrap() error { return r.errno }
 
 func pathError(op string, p fsys.Path, err error) error {
 	if err == nil {

@@ -1,146 +1,177 @@
 package hdfs
 
 import (
+	"cmp"
 	"context"
+	"crypto/cipher"
 	"errors"
+	"fmt"
 	"io"
-	"syscall"
-
-	library "github.com/colinmarc/hdfs/v2"
+	"os"
+	"slices"
 
 	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/fsys/remote"
+	"github.com/gostream/gostream/internal/hadooprpc/sasl"
 )
 
-// readTries spans more than the five seconds for which the library shuns a NameNode that has failed.
-const readTries = 9
+const (
+	// readTries spans a quarter of a minute, in which a DataNode may restart or the NameNode learn of another replica.
+	readTries = 9
+	// blocksPerLookup is how many blocks of the usual size the NameNode is asked to locate at once.
+	blocksPerLookup = 10
+)
 
-// reader opens its file again after an error, since the library gives up once each replica has failed once.
+// reader reads a file, as long as it was when it was opened, one block after another.
+// When a block cannot be read it asks the NameNode again, which also brings new block tokens.
 type reader struct {
 	fs     *FS
 	ctx    context.Context
 	path   fsys.Path
 	offset int64
-	id     int64               // of the file, once any of it has been read
-	file   *library.FileReader // nil after an error
-	fileID int64
+	wanted int64 // where the caller means to stop; DataNodes are asked for no more
+	begun  bool  // some of the file has been handed out, so no other may take its place
+
+	length  int64
+	blocks  []block       // some of the file's, in order
+	coding  *coding       // nil unless the file is erasure-coded
+	decrypt cipher.Stream // nil unless it is encrypted
+
+	current io.ReadCloser // of the block at offset, or nil
+	stale   bool          // blocks must be looked up again
+	err     error         // ends all reading
 }
 
+// Open takes one call to the NameNode. The first Read connects to a DataNode.
 func (h *FS) Open(ctx context.Context, p fsys.Path, offset int64) (io.ReadCloser, error) {
-	r := &reader{fs: h, ctx: ctx, path: p, offset: offset}
-	if err := remote.Retry(ctx, readTries, r.open); err != nil {
+	r := &reader{fs: h, ctx: ctx, path: p, offset: offset, wanted: offset + fsys.ReadLength(ctx)}
+	if err := r.lookUp(); err != nil {
 		return nil, err
 	}
 	return r, nil
 }
 
-func (h *FS) libraryClient() (_ *library.Client, err error) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.reading != nil {
-		return h.reading, nil
+// lookUp has the NameNode locate the blocks from offset on. Once the reader has begun, it also asks for the block
+// that was read last: if that is another now, so is the file.
+func (r *reader) lookUp() error {
+	from, span := r.offset, blocksPerLookup*cmp.Or(r.fs.settings.BlockSize, defaultBlockSize)
+	if r.begun {
+		from--
 	}
-	client, err := library.NewClient(h.options)
+	if r.wanted > r.offset {
+		span = min(span, r.wanted-from)
+	}
+	file, err := r.fs.locate(r.ctx, r.path, from, span)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if _, err := client.ServerDefaults(); err != nil { // fills a cache that has no lock
-		client.Close()
-		return nil, err
+	before, _ := r.blockAt(from)
+	r.blocks, r.stale = nil, false
+	for _, located := range file.Messages(fileBlocks) {
+		r.blocks = append(r.blocks, r.fs.readBlock(located))
 	}
-	h.reading = client
-	return client, nil
-}
-
-// open asks for the file's status before and after the library does. The first has the better errors.
-// The second shows whether the length and the blocks, which the library gets in two calls, are one file's.
-func (r *reader) open() (again bool, _ error) {
-	before, err := r.fs.status(r.ctx, "open", r.path)
-	if err != nil {
-		return false, err
-	}
-	switch r.fileID = before.Int(statusFileID); {
-	case before.Int(statusType) == typeFolder:
-		return false, pathError("open", r.path, syscall.EISDIR)
-	case len(before.Bytes(statusECPolicy)) > 0:
-		return false, pathError("open", r.path, errErasureCoded)
-	case r.id != 0 && r.id != r.fileID:
-		return false, pathError("read", r.path, fsys.ErrReplaced)
-	}
-	file, err := r.locate()
-	if err != nil {
-		remoteErr, thrown := errors.AsType[remoteError](err)
-		denied := thrown && remoteErr.Exception() == "org.apache.hadoop.security.AccessControlException"
-		if denied {
-			err = deniedError("Permission denied")
+	length := file.Int(fileLength)
+	// The length leaves out a last block that is being written. As in Hadoop, an erasure-coded one is not read.
+	if file.Int(fileLastComplete) == 0 && file.Has(fileLastBlock) && !file.Has(fileECPolicy) {
+		last := r.fs.readBlock(file.Message(fileLastBlock))
+		if last.length, err = r.fs.visibleLength(r.ctx, last); err != nil {
+			return pathError("open", r.path, fmt.Errorf("the file is still being written, and its length is not to be had: %w", err))
 		}
-		return !denied, pathError("open", r.path, err)
+		r.blocks = append(slices.DeleteFunc(r.blocks, func(b block) bool { return b.number == last.number }), last)
+		length = last.offset + last.length
 	}
-	after, err := r.fs.status(r.ctx, "open", r.path)
-	if err != nil {
-		return false, err
+	if r.begun {
+		if now, found := r.blockAt(from); !found || now.number != before.number || length < r.length {
+			return pathError("read", r.path, fsys.ErrReplaced)
+		}
+		return pathError("read", r.path, file.Err())
 	}
-	if after.Int(statusFileID) != r.fileID {
-		return true, pathError("open", r.path, fsys.ErrReplaced)
+	r.length, r.coding, r.decrypt = length, nil, nil
+	if file.Has(fileECPolicy) {
+		r.coding, err = readCoding(file.Message(fileECPolicy))
 	}
-	r.file = file
-	return false, nil
+	if file.Has(fileEncryption) && err == nil {
+		r.decrypt, err = r.fs.fileCipher(r.ctx, file.Message(fileEncryption), r.offset)
+	}
+	return pathError("open", r.path, cmp.Or(err, file.Err()))
 }
 
-type remoteError interface {
-	error
-	library.Error
-}
-
-// locate returns a reader that knows the file's blocks and has no connection yet, or nil if the offset is past the end.
-func (r *reader) locate() (*library.FileReader, error) {
-	client, err := r.fs.libraryClient()
-	if err != nil {
-		return nil, err
+func (r *reader) blockAt(offset int64) (block, bool) {
+	for _, b := range r.blocks {
+		if b.offset <= offset && offset < b.offset+b.length {
+			return b, true
+		}
 	}
-	file, err := client.Open(r.path.Path)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := file.Read(nil); err != nil && err != io.EOF {
-		return nil, err
-	}
-	if _, err := file.Seek(r.offset, io.SeekStart); err != nil {
-		return nil, nil
-	}
-	return file, nil
+	return block{}, false
 }
 
 func (r *reader) Read(data []byte) (n int, _ error) {
-	if err := r.ctx.Err(); err != nil || len(data) == 0 {
+	if err := cmp.Or(r.err, r.ctx.Err()); err != nil || len(data) == 0 {
 		return 0, err
 	}
-	err := remote.Retry(r.ctx, readTries, func() (again bool, err error) {
-		if r.file == nil {
-			if again, err := r.open(); r.file == nil {
-				return again, err
+	r.err = remote.Retry(r.ctx, readTries, func() (again bool, err error) {
+		for n == 0 && r.offset < r.length {
+			if r.current == nil {
+				if err := r.openBlock(); err != nil {
+					return false, err
+				}
+				continue
+			}
+			if n, err = r.current.Read(data); err != nil {
+				r.closeBlock()
+			}
+			if err != nil && err != io.EOF {
+				r.stale = true
+				return !errors.Is(err, sasl.ErrMismatch), pathError("read", r.path, err)
 			}
 		}
-		n, err = r.file.Read(data)
-		if n > 0 || err == io.EOF { // an error that came with data comes again
-			return false, nil
-		}
-		r.Close()
-		return true, pathError("read", r.path, err)
+		return false, nil
 	})
-	if n == 0 && err == nil {
-		return 0, io.EOF
+	if n == 0 {
+		return 0, cmp.Or(r.err, io.EOF)
 	}
-	if n > 0 {
-		r.offset, r.id = r.offset+int64(n), r.fileID
+	if r.decrypt != nil {
+		r.decrypt.XORKeyStream(data[:n], data[:n])
 	}
-	return n, err
+	r.offset, r.begun = r.offset+int64(n), true
+	return n, nil
+}
+
+// openBlock sets current, unless the file turns out to end at offset.
+func (r *reader) openBlock() error {
+	b, found := r.blockAt(r.offset)
+	if !found || r.stale {
+		if err := r.lookUp(); err != nil {
+			return err
+		}
+		if b, found = r.blockAt(r.offset); r.offset >= r.length {
+			return nil
+		}
+	}
+	if !found {
+		return pathError("read", r.path, fmt.Errorf("the NameNode knows no block at byte %d", r.offset))
+	}
+	end := min(b.offset+b.length, r.length)
+	if r.wanted > r.offset {
+		end = min(end, r.wanted)
+	}
+	if r.coding != nil {
+		r.current = r.fs.readStriped(r.ctx, r.coding, b, r.offset-b.offset, end-b.offset)
+	} else {
+		r.current = r.fs.readReplicas(r.ctx, b, r.offset-b.offset, end-b.offset)
+	}
+	return nil
+}
+
+func (r *reader) closeBlock() {
+	if r.current != nil {
+		r.current.Close()
+		r.current = nil
+	}
 }
 
 func (r *reader) Close() error {
-	if r.file != nil {
-		r.file.Close()
-		r.file = nil
-	}
+	r.closeBlock()
+	r.err = pathError("read", r.path, os.ErrClosed)
 	return nil
 }

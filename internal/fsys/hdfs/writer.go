@@ -3,49 +3,34 @@ package hdfs
 import (
 	"cmp"
 	"context"
+	"crypto/cipher"
 	"errors"
+	"io"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/gostream/gostream/internal/conf/backoff"
 	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/fsys/remote"
 	"github.com/gostream/gostream/internal/hadooprpc"
+	"github.com/gostream/gostream/internal/hadooprpc/sasl"
 )
 
 const (
 	// keepAliveInterval is well under the minute after which a lease may be taken and an idle pipeline is dropped.
 	keepAliveInterval = 20 * time.Second
-	badNodeMemory     = 10 * time.Minute
 	pipelineTries     = 5
 	namenodeTries     = 12
+	completePatience  = 30 * time.Second
+
+	// CreateFlagProto. flagReplicate overrides a folder's erasure coding policy.
+	flagCreate    = 0x01
+	flagReplicate = 0x80
+
+	cryptoVersionZones = 2 // CryptoProtocolVersionProto
 )
-
-// badNode is a DataNode that failed a write. The NameNode believes in a dead one for ten minutes.
-type badNode struct {
-	info  []byte // DatanodeInfoProto
-	since time.Time
-}
-
-func (h *FS) avoid(node datanode) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.badNodes[node.address] = badNode{node.info.Raw(), time.Now()}
-}
-
-// avoided returns the DataNodes to keep out of new pipelines. With forgive, it forgets them all instead.
-func (h *FS) avoided(forgive bool) (infos [][]byte) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	for address, node := range h.badNodes {
-		if forgive || time.Since(node.since) > badNodeMemory {
-			delete(h.badNodes, address)
-		} else {
-			infos = append(infos, node.info)
-		}
-	}
-	return infos
-}
 
 // renewLease keeps all of this client's open files its own. A lease that is lost shows at the next write.
 func (h *FS) renewLease(ctx context.Context) {
@@ -56,64 +41,92 @@ func (h *FS) renewLease(ctx context.Context) {
 	}
 	h.mu.Unlock()
 	if due {
-		h.namenode.Call(ctx, "renewLease", hadooprpc.Message{}.Text(1, h.leaseHolder))
+		h.namenode.Call(ctx, "renewLease", hadooprpc.Message{}.Text(renewLeaseClient, h.clientName))
 	}
 }
 
 // writer cuts a file into blocks.
 type writer struct {
-	fs        *FS
-	ctx       context.Context
-	stop      context.CancelFunc
-	stopped   chan struct{} // closed when keepAlive has returned
-	path      fsys.Path
-	id        int64
-	blockSize int64
+	openFile
+	stop    context.CancelFunc
+	stopped chan struct{} // closed when keepAlive has returned
 
-	mu       sync.Mutex
-	block    *pipeline         // nil between blocks
-	previous hadooprpc.Message // the last finished block's ExtendedBlockProto
-	err      error
+	mu        sync.Mutex
+	encrypt   cipher.Stream // nil outside an encryption zone
+	encrypted []byte
+	block     *pipeline         // nil between blocks
+	previous  hadooprpc.Message // the last finished block's ExtendedBlockProto
+	err       error
 }
 
+// Create always makes a replicated file, in an erasure-coded folder too.
 func (h *FS) Create(ctx context.Context, p fsys.Path) (fsys.Writer, error) {
-	blockSize, replication, err := h.layout(ctx, p)
+	defaults, err := h.serverDefaults(ctx)
+	if err != nil {
+		return nil, pathError("create", p, err)
+	}
+	// The NameNode takes the mode without the umask where the folder has a default ACL.
+	request := about(p).Bytes(createMasked, permission(0o666&^h.settings.Umask)).Bytes(createUnmasked, permission(0o666)).
+		Text(createClient, h.clientName).Int(createFlags, flagCreate|flagReplicate).Bool(createParents, false).
+		Int(createReplication, cmp.Or(int64(fsys.Replication(ctx)), h.settings.Replication, defaults.replication)).
+		Int(createBlockSize, cmp.Or(h.settings.BlockSize, defaults.blockSize)).Int(createCryptoVersions, cryptoVersionZones)
+	response, err := h.call(ctx, "create", p, "create", request)
 	if err != nil {
 		return nil, err
 	}
-	const createOnly, makeParents = 1, 0
-	response, err := h.call(ctx, "create", p, "create", about(p).Bytes(2, permission(0o666&^h.umask)).
-		Text(3, h.leaseHolder).Int(4, createOnly).Int(5, makeParents).Int(6, replication).Int(7, blockSize))
+	w, err := h.newWriter(ctx, p, response.Message(result))
 	if err != nil {
-		return nil, err
+		return nil, errors.Join(err, w.Abort())
 	}
-	status := response.Message(1)
-	if len(status.Bytes(statusECPolicy)) > 0 {
-		return nil, errors.Join(pathError("create", p, errErasureCoded), h.Remove(ctx, p))
-	}
-	w := &writer{fs: h, path: p, id: status.Int(statusFileID), blockSize: blockSize, stopped: make(chan struct{})}
-	w.ctx, w.stop = context.WithCancel(ctx)
-	go w.keepAlive()
 	return w, nil
 }
 
-// layout returns the block size and replication of new files, and asks the NameNode for those that are not set.
-func (h *FS) layout(ctx context.Context, p fsys.Path) (blockSize, replication int64, _ error) {
-	h.mu.Lock()
-	blockSize, replication = h.blockSize, h.replication
-	h.mu.Unlock()
-	if blockSize > 0 && replication > 0 {
-		return blockSize, replication, nil
+func (h *FS) Append(ctx context.Context, p fsys.Path) (io.WriteCloser, error) {
+	response, err := h.call(ctx, "append to", p, "append", about(p).Text(appendClient, h.clientName))
+	if hadooprpc.Threw(err, "UnsupportedOperationException") {
+		err = pathError("append to", p, errors.New("the file is erasure-coded, and can only be replaced"))
 	}
-	response, err := h.call(ctx, "create", p, "getServerDefaults", nil)
 	if err != nil {
-		return 0, 0, err
+		return nil, err
 	}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.blockSize = cmp.Or(blockSize, response.Message(1).Int(1))
-	h.replication = cmp.Or(replication, response.Message(1).Int(4))
-	return h.blockSize, h.replication, nil
+	w, err := h.newWriter(ctx, p, response.Message(appendedStatus))
+	w.mu.Lock()
+	if w.appending = true; response.Has(appendedBlock) { // The last block is not full.
+		last := h.readBlock(response.Message(appendedBlock))
+		if w.previous = last.message(last.length); len(last.nodes) == 0 {
+			err = w.wrap(errors.New("no live DataNode has the last block"))
+		}
+		if err == nil {
+			w.block = newPipeline(&w.openFile, last)
+			err = w.wrap(w.block.resume(stageAppend))
+		}
+	}
+	if w.err = err; err != nil {
+		w.complete() // which gives the lease back, if the block is as it was
+	}
+	w.mu.Unlock()
+	if err != nil {
+		return nil, w.Close()
+	}
+	return struct{ io.WriteCloser }{w}, nil // without Abort, which would remove the file
+}
+
+// newWriter takes the HdfsFileStatusProto of a file that was just opened. It returns a writer even with an error, to be ended.
+func (h *FS) newWriter(ctx context.Context, p fsys.Path, status hadooprpc.Fields) (w *writer, err error) {
+	w = &writer{stopped: make(chan struct{}), openFile: openFile{
+		fs: h, path: p, id: status.Int(statusFileID), blockSize: status.Int(statusBlockSize), replication: int(status.Int(statusReplication)),
+	}}
+	w.ctx, w.stop = context.WithCancel(ctx)
+	go w.keepAlive()
+	switch {
+	case w.blockSize <= 0:
+		err = errors.New("the NameNode named no block size")
+	case status.Has(statusECPolicy):
+		err = errors.New("the NameNode insists on erasure coding, which gostream cannot write")
+	case status.Has(statusEncryption):
+		w.encrypt, err = h.fileCipher(ctx, status.Message(statusEncryption), status.Int(statusLength))
+	}
+	return w, w.wrap(err)
 }
 
 // keepAlive holds the file and its pipeline through a command's long silences.
@@ -145,9 +158,14 @@ func (w *writer) Write(data []byte) (written int, _ error) {
 			w.block, w.err = w.startBlock()
 			continue
 		}
-		n := int(min(int64(len(data)-written), w.blockSize-w.block.length))
-		w.err = w.wrap(w.block.write(data[written : written+n]))
-		if written += n; w.err == nil && w.block.length == w.blockSize {
+		piece := data[written:][:min(int64(len(data)-written), w.blockSize-w.block.length, packetDataSize)]
+		if w.encrypt != nil {
+			w.encrypted = slices.Grow(w.encrypted[:0], len(piece))[:len(piece)]
+			w.encrypt.XORKeyStream(w.encrypted, piece)
+			piece = w.encrypted
+		}
+		w.err = w.wrap(w.block.write(piece))
+		if written += len(piece); w.err == nil && w.block.length == w.blockSize {
 			w.err = w.finishBlock()
 		}
 	}
@@ -169,16 +187,16 @@ func (w *writer) startBlock() (*pipeline, error) {
 		if err != nil {
 			return nil, errors.Join(failure, err)
 		}
-		p := newPipeline(w.ctx, w.fs, located)
+		p := newPipeline(&w.openFile, located)
 		bad, err := p.connect(stageCreate, 0)
 		if err == nil {
 			return p, nil
 		}
-		if failure = w.wrap(err); w.ctx.Err() != nil {
+		if failure = w.wrap(err); w.ctx.Err() != nil || errors.Is(err, sasl.ErrMismatch) {
 			break
 		}
 		w.fs.avoid(p.nodes[bad])
-		abandon := hadooprpc.Message{}.Bytes(1, p.identity(0)).Text(2, w.path.Path).Text(3, w.fs.leaseHolder).Int(4, w.id)
+		abandon := hadooprpc.Message{}.Bytes(abandonBlock, p.message(0)).Text(abandonPath, w.path.Path).Text(abandonClient, w.fs.clientName).Int(abandonFileID, w.id)
 		if _, err := w.fs.call(w.ctx, "write", w.path, "abandonBlock", abandon); err != nil {
 			return nil, err
 		}
@@ -186,16 +204,16 @@ func (w *writer) startBlock() (*pipeline, error) {
 	return nil, failure
 }
 
-func (w *writer) addBlock() (located hadooprpc.Fields, _ error) {
+func (w *writer) addBlock() (added block, _ error) {
 	forgive := false
 	err := remote.Retry(w.ctx, namenodeTries, func() (again bool, _ error) {
-		request := about(w.path).Text(2, w.fs.leaseHolder).Int(5, w.id)
+		request := about(w.path).Text(addBlockClient, w.fs.clientName).Int(addBlockFileID, w.id)
 		if w.previous != nil {
-			request = request.Bytes(3, w.previous)
+			request = request.Bytes(addBlockPrevious, w.previous)
 		}
 		excluded := w.fs.avoided(forgive)
 		for _, node := range excluded {
-			request = request.Bytes(4, node)
+			request = request.Bytes(addBlockExcluded, node)
 		}
 		response, err := w.fs.call(w.ctx, "write", w.path, "addBlock", request)
 		if err != nil {
@@ -203,19 +221,19 @@ func (w *writer) addBlock() (located hadooprpc.Fields, _ error) {
 			forgive = !early && len(excluded) > 0 // they may be all the cluster has, and be back
 			return early || forgive, err
 		}
-		if located = response.Message(1); len(located.Messages(locatedNodes)) == 0 {
+		if added = w.fs.readBlock(response.Message(result)); len(added.nodes) == 0 {
 			return false, w.wrap(errors.New("the NameNode named no DataNode"))
 		}
 		return false, nil
 	})
-	return located, err
+	return added, err
 }
 
 func (w *writer) finishBlock() error {
 	if err := w.block.finish(); err != nil {
 		return w.wrap(err)
 	}
-	w.previous, w.block = w.block.identity(w.block.length), nil
+	w.previous, w.block = w.block.message(w.block.length), nil
 	return nil
 }
 
@@ -238,21 +256,24 @@ func (w *writer) Close() error {
 }
 
 // complete closes the file, which the NameNode allows once a DataNode has told it of the last block.
+// That word is usually a millisecond behind ours.
 func (w *writer) complete() error {
-	request := about(w.path).Text(2, w.fs.leaseHolder).Int(4, w.id)
+	request := about(w.path).Text(completeClient, w.fs.clientName).Int(completeFileID, w.id)
 	if w.previous != nil {
-		request = request.Bytes(3, w.previous)
+		request = request.Bytes(completeLast, w.previous)
 	}
-	return remote.Retry(w.ctx, namenodeTries, func() (again bool, _ error) {
-		// The DataNode's word is usually a millisecond behind ours, far less than Retry's pause.
-		for _, ms := range []int{0, 2, 5, 10, 25} {
-			time.Sleep(time.Duration(ms) * time.Millisecond)
-			if response, err := w.fs.call(w.ctx, "close", w.path, "complete", request); err != nil || response.Int(1) != 0 {
-				return false, err
-			}
+	var giveUp time.Time
+	for try := range backoff.Tries(w.ctx, time.Millisecond, time.Second) {
+		if response, err := w.fs.call(w.ctx, "close", w.path, "complete", request); err != nil || response.Int(result) != 0 {
+			return err
 		}
-		return true, pathError("close", w.path, errors.New("its last block has too few replicas"))
-	})
+		if try == 0 {
+			giveUp = time.Now().Add(completePatience)
+		} else if time.Now().After(giveUp) {
+			return pathError("close", w.path, errors.New("its last block has too few replicas"))
+		}
+	}
+	return context.Cause(w.ctx)
 }
 
 func (w *writer) release() {

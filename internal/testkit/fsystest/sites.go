@@ -6,12 +6,12 @@ import (
 	"crypto/rand"
 	"maps"
 	mathrand "math/rand/v2"
-	"os/user"
 	"path"
 	"testing"
 
 	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/fsys/mount"
+	"github.com/gostream/gostream/internal/hadooprpc"
 	"github.com/gostream/gostream/internal/testkit/testcluster/clustertest"
 )
 
@@ -49,11 +49,11 @@ func S3(t testing.TB, changes map[string]string) Site {
 }
 
 func remoteSite(t testing.TB, properties map[string]string, root string) Site {
-	me, err := user.Current()
+	security, err := hadooprpc.ReadSecurity(properties)
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := Site{Table: mount.New(mount.Config{Properties: properties, WorkDir: t.TempDir(), User: me.Username}), t: t}
+	s := Site{Table: mount.New(mount.Config{Properties: properties, WorkDir: t.TempDir(), User: security.UserName()}), t: t}
 	if s.Root, err = s.Qualify(root); err != nil {
 		t.Fatal(err)
 	}

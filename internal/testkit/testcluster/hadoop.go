@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"syscall"
 )
 
@@ -21,6 +22,10 @@ var miniClusterFiles embed.FS
 //   - yarn-ha has two of each, and YARN's memory checks are on.
 //   - yarn-mapreduce adds the shuffle service that Hadoop's own jobs need. It and
 //     they listen on every interface, so use it where there is only loopback.
+//   - yarn-kerberos has Kerberos on at the level privacy, and a key server. Security.java lists its users.
+//   - yarn-kerberos-integrity and yarn-kerberos-authentication have the other levels. The first has two of each server.
+//   - hdfs has no YARN and no Kerberos. It has five DataNodes and a key server, and only its servers
+//     know that trash and dfs.encrypt.data.transfer are on.
 func startHadoop(ctx context.Context, s *site) (map[string]string, error) {
 	home := s.path("minicluster")
 	server, conf := filepath.Join(home, "server"), filepath.Join(home, "conf")
@@ -36,14 +41,21 @@ func startHadoop(ctx context.Context, s *site) (map[string]string, error) {
 		return nil, err
 	}
 
+	classPath := "CLASSPATH=" + server + ":" + jars
+	javac := exec.CommandContext(ctx, "javac", "-J-XX:+UseSerialGC", "-J-XX:TieredStopAtLevel=1", "-proc:none", "MiniCluster.java", "Security.java")
+	javac.Dir, javac.Env = server, append(os.Environ(), classPath)
+	if output, err := javac.CombinedOutput(); err != nil {
+		return nil, fmt.Errorf("javac: %w\n%s", err, output)
+	}
+
 	java := exec.Command("java", "-Xmx1g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1",
 		"-Djdk.lang.Process.launchMechanism=VFORK", // Without its native library, Hadoop starts a process for each chmod.
-		"--add-opens=java.base/java.lang=ALL-UNNAMED",
+		"--add-opens=java.base/java.lang=ALL-UNNAMED", "--add-opens=java.security.jgss/sun.security.krb5=ALL-UNNAMED",
 		"-Djava.net.preferIPv4Stack=true", "-Djava.io.tmpdir="+home,
 		"-Djdk.net.hosts.file="+filepath.Join(server, "hosts"), // no name server is asked
-		filepath.Join(server, "MiniCluster.java"), s.kind)
+		"MiniCluster", s.kind)
 	java.Dir = home
-	java.Env = append(os.Environ(), "CLASSPATH="+server+":"+jars,
+	java.Env = append(os.Environ(), classPath,
 		"HADOOP_CONF_DIR="+conf) // which NodeManagers pass on to containers
 	hostname, err := os.Hostname()
 	if err != nil {
@@ -67,11 +79,16 @@ func startHadoop(ctx context.Context, s *site) (map[string]string, error) {
 		controlURL, err = os.ReadFile(filepath.Join(home, "ready"))
 		return err
 	})
-	return map[string]string{
+	env := map[string]string{
 		"HADOOP_CONF_DIR":       conf,
 		"MINICLUSTER_CLASSPATH": conf + ":" + server + ":" + jars,
 		"MINICLUSTER_CONTROL":   string(controlURL),
-	}, err
+	}
+	if strings.HasPrefix(s.kind, "yarn-kerberos") {
+		env["KRB5_CONFIG"] = filepath.Join(home, "kerberos", "krb5.conf")
+		env["KRB5CCNAME"] = "FILE:" + filepath.Join(home, "kerberos", "ticket")
+	}
+	return env, err
 }
 
 // resolveJars has Maven fetch what pom.xml lists, and returns the class path.

@@ -26,11 +26,15 @@ import (
 type starter func(ctx context.Context, s *site) (map[string]string, error)
 
 var starters = map[string]starter{
-	"s3":             startS3,
-	"slurm":          startSlurm,
-	"yarn":           startHadoop,
-	"yarn-ha":        startHadoop,
-	"yarn-mapreduce": startHadoop,
+	"s3":                           startS3,
+	"slurm":                        startSlurm,
+	"yarn":                         startHadoop,
+	"yarn-ha":                      startHadoop,
+	"hdfs":                         startHadoop,
+	"yarn-kerberos":                startHadoop,
+	"yarn-kerberos-authentication": startHadoop,
+	"yarn-kerberos-integrity":      startHadoop,
+	"yarn-mapreduce":               startHadoop,
 }
 
 func main() {

@@ -2,6 +2,7 @@ package clustertest
 
 import (
 	"bytes"
+	"crypto/rand"
 	"encoding/json"
 	"encoding/xml"
 	"io"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -37,12 +39,23 @@ func (env Env) Properties(t testing.TB) map[string]string {
 	return properties
 }
 
+// UseKerberos gives this process the cluster's KDC and alice's ticket, until the test ends.
+func (env Env) UseKerberos(t testing.TB) {
+	for _, name := range []string{"KRB5_CONFIG", "KRB5CCNAME"} {
+		t.Setenv(name, env[name])
+	}
+}
+
+// Path returns the name of one of the servers' files, such as kerberos/alice.keytab.
+func (env Env) Path(name string) string { return filepath.Join(env["HADOOP_CONF_DIR"], "..", name) }
+
 // Java runs one of Hadoop's own main classes against the cluster, such as
 // org.apache.hadoop.fs.FsShell, and returns its standard output.
 func (env Env) Java(t testing.TB, class string, args ...string) []byte {
 	t.Helper()
-	cmd := exec.Command("java", append([]string{"-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", class}, args...)...)
-	cmd.Env = append(os.Environ(), "CLASSPATH="+env["MINICLUSTER_CLASSPATH"])
+	cmd := exec.Command("java", append([]string{"-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1",
+		"-Djava.security.krb5.conf=" + env["KRB5_CONFIG"], class}, args...)...)
+	cmd.Env = append(env.Environ(), "CLASSPATH="+env["MINICLUSTER_CLASSPATH"])
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	output, err := cmd.Output()
@@ -77,9 +90,12 @@ func (env Env) Application(t testing.TB, id string) (app Application) {
 
 // StopDataNode stops one DataNode until the test ends. As after a crash, the
 // NameNode goes on believing in it.
-func (env Env) StopDataNode(t testing.TB) {
-	env.inject(t, "stop-datanode", "")
-	t.Cleanup(func() { env.inject(t, "start-datanode", "") })
+func (env Env) StopDataNode(t testing.TB) { env.StopDataNodeOn(t, "127.0.0.2") }
+
+// StopDataNodeOn is StopDataNode for the one on a host.
+func (env Env) StopDataNodeOn(t testing.TB, host string) {
+	env.inject(t, "stop-datanode", host)
+	t.Cleanup(func() { env.inject(t, "start-datanode", host) })
 }
 
 // StopNodeManager stops the NodeManager on host, with its containers, until the test ends.
@@ -103,8 +119,38 @@ func (env Env) PreemptContainer(t testing.TB, id string) { env.inject(t, "preemp
 // KillApplication does what an administrator's "yarn application -kill" does.
 func (env Env) KillApplication(t testing.TB, id string) { env.inject(t, "kill-application", id) }
 
-// ErasureCode gives a folder an erasure coding policy, and a file named row.
-func (env Env) ErasureCode(t testing.TB, folder string) { env.inject(t, "erasure-code", folder) }
+// MakeObserver turns the standby NameNode into an observer, until the next failover.
+func (env Env) MakeObserver(t testing.TB) { env.inject(t, "observe-namenode", "") }
+
+// ErasureCode gives a folder an erasure coding policy, such as XOR-2-1-1024k.
+func (env Env) ErasureCode(t testing.TB, folder, policy string) {
+	t.Helper()
+	env.Hadoop(t, "ec", "-enablePolicy", "-policy", policy)
+	env.Hadoop(t, "ec", "-setPolicy", "-path", folder, "-policy", policy)
+}
+
+// Encrypt makes an empty folder an encryption zone, with a new key of 256 bits.
+func (env Env) Encrypt(t testing.TB, folder string) {
+	t.Helper()
+	key := strings.ToLower(rand.Text())
+	env.Hadoop(t, "key", "create", key, "-size", "256")
+	env.Hadoop(t, "crypto", "-createZone", "-keyName", key, "-path", folder)
+}
+
+// Hadoop runs Hadoop's own fs, ec, crypto, key or dfsadmin command as the superuser, and returns what it printed.
+func (env Env) Hadoop(t testing.TB, words ...string) string {
+	t.Helper()
+	reply, err := http.Post(env["MINICLUSTER_CONTROL"]+"/hadoop", "", strings.NewReader(strings.Join(words, "\n")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer reply.Body.Close()
+	printed, err := io.ReadAll(reply.Body)
+	if err != nil || reply.StatusCode != http.StatusOK {
+		t.Fatalf("hadoop %q: %v\n%s", words, err, printed)
+	}
+	return string(printed)
+}
 
 func (env Env) inject(t testing.TB, fault, argument string) {
 	t.Helper()

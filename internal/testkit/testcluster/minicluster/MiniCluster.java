@@ -1,9 +1,11 @@
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+import java.io.ByteArrayOutputStream;
 import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.io.PrintStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
@@ -11,9 +13,14 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.crypto.key.KeyShell;
+import org.apache.hadoop.fs.FsShell;
 import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.hadoop.ha.HAServiceProtocol.RequestSource;
 import org.apache.hadoop.ha.HAServiceProtocol.StateChangeRequestInfo;
@@ -22,7 +29,12 @@ import org.apache.hadoop.hdfs.HdfsConfiguration;
 import org.apache.hadoop.hdfs.MiniDFSCluster;
 import org.apache.hadoop.hdfs.MiniDFSCluster.DataNodeProperties;
 import org.apache.hadoop.hdfs.MiniDFSNNTopology;
+import org.apache.hadoop.hdfs.tools.CryptoAdmin;
+import org.apache.hadoop.hdfs.tools.DFSAdmin;
+import org.apache.hadoop.hdfs.tools.ECAdmin;
 import org.apache.hadoop.net.NetUtils;
+import org.apache.hadoop.util.Tool;
+import org.apache.hadoop.util.ToolRunner;
 import org.apache.hadoop.yarn.api.protocolrecords.KillApplicationRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.SignalContainerRequest;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
@@ -38,25 +50,26 @@ import org.apache.hadoop.yarn.server.resourcemanager.scheduler.SchedulerAppRepor
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.CapacityScheduler;
 
 /**
- * Hadoop's mini cluster on loopback: HDFS with 3 DataNodes, YARN with 2 NodeManagers.
+ * Hadoop's mini cluster on loopback: HDFS with 3 or 5 DataNodes, YARN with 2 NodeManagers.
  *
- * <p>The one argument is the kind: yarn, yarn-ha or yarn-mapreduce. The clients' configuration goes
+ * <p>The one argument is the kind, which hadoop.go describes. The clients' configuration goes
  * to ./conf, and then the URL of the control server to ./ready. It runs until it is killed or its
  * standard input ends.
  */
 public final class MiniCluster {
   /** DataNode i and NodeManager i share a host of their own, so locality and blacklists work. */
-  private static final String[] HOSTS = {"127.0.0.2", "127.0.0.3", "127.0.0.4"};
+  private static final String[] HOSTS = {"127.0.0.2", "127.0.0.3", "127.0.0.4", "127.0.0.5", "127.0.0.6"};
 
   private final boolean ha;
   private final Configuration core = new Configuration(false);
   private final Configuration hdfs = new Configuration(false);
   private final Configuration yarn = new Configuration(false);
   private final Configuration mapred = new Configuration(false);
+  private final Configuration servers = new Configuration(false); // what clients are not told
   private final NodeManager[] nodeManagers = new NodeManager[2];
   private MiniDFSCluster dfsCluster;
   private MiniYARNCluster yarnCluster;
-  private DataNodeProperties stoppedDataNode;
+  private final Map<String, DataNodeProperties> stoppedDataNodes = new HashMap<>();
   private int activeNameNode;
 
   private MiniCluster(boolean ha) {
@@ -65,14 +78,19 @@ public final class MiniCluster {
 
   public static void main(String[] args) {
     try {
-      MiniCluster cluster = new MiniCluster(args[0].equals("yarn-ha"));
-      cluster.startHdfs();
+      String kind = args[0];
+      MiniCluster cluster = new MiniCluster(kind.equals("yarn-ha") || kind.equals("yarn-kerberos-integrity"));
+      cluster.secure(kind);
+      cluster.startHdfs(kind.equals("hdfs") ? 5 : 3);
       write(cluster.hdfs, Path.of("server", "hdfs-site.xml")); // Localizers know only the class path.
-      cluster.startYarn(args[0].equals("yarn-mapreduce"));
+      if (!kind.equals("hdfs")) {
+        cluster.startYarn(kind.equals("yarn-mapreduce"));
+      }
       cluster.writeConfiguration();
       HttpServer control = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
       control.createContext("/", cluster::serveFault);
       control.createContext("/application/", cluster::serveApplication);
+      control.createContext("/hadoop", cluster::serveCommand);
       control.start();
       Files.writeString(Path.of("ready.tmp"), "http://127.0.0.1:" + control.getAddress().getPort());
       Files.move(Path.of("ready.tmp"), Path.of("ready"));
@@ -85,14 +103,44 @@ public final class MiniCluster {
     Runtime.getRuntime().halt(0);
   }
 
-  private void startHdfs() throws IOException {
+  private void secure(String kind) throws Exception {
+    boolean kerberos = kind.startsWith("yarn-kerberos");
+    String proxy = kerberos ? "alice" : System.getProperty("user.name");
+    servers.set("hadoop.proxyuser." + proxy + ".users", "bob");
+    servers.set("hadoop.proxyuser." + proxy + ".hosts", "*");
+    servers.set("hadoop.user.group.static.mapping.overrides", "alice=users;bob=users;batch=users;hdfs=users");
+    if (kerberos) {
+      String protection = kind.equals("yarn-kerberos") ? "privacy" : kind.substring("yarn-kerberos-".length());
+      Security.startKerberos(protection, core, hdfs, yarn, servers);
+      write(core, Path.of("server", "core-site.xml")); // Some servers load the settings anew.
+    }
+    if (kind.equals("hdfs")) {
+      servers.set("fs.trash.interval", "60");
+      servers.set("dfs.block.access.token.enable", "true");
+      servers.set("dfs.encrypt.data.transfer", "true");
+      servers.set("dfs.encrypt.data.transfer.algorithm", "rc4");
+      write(core, Path.of("server", "core-site.xml"));
+    }
+    if (kind.equals("hdfs") || kind.equals("yarn-kerberos")) {
+      servers.set("hadoop.security.key.provider.path", Security.startKeyServer(kerberos, proxy));
+    }
+  }
+
+  private <C extends Configuration> C withSettings(C conf) {
+    for (Configuration site : List.of(core, hdfs, yarn, servers)) {
+      site.forEach(entry -> conf.set(entry.getKey(), entry.getValue()));
+    }
+    return conf;
+  }
+
+  private void startHdfs(int dataNodes) throws IOException {
     hdfs.set("dfs.replication", "3");
-    Configuration conf = new HdfsConfiguration();
+    Configuration conf = withSettings(new HdfsConfiguration());
     conf.set("hadoop.tmp.dir", new File("tmp").getAbsolutePath());
     conf.set("dfs.namenode.fs-limits.min-block-size", "0");
     conf.set("dfs.namenode.redundancy.considerLoad", "false");
     MiniDFSCluster.Builder builder =
-        new MiniDFSCluster.Builder(conf, new File("dfs").getAbsoluteFile()).numDataNodes(3).hosts(HOSTS);
+        new MiniDFSCluster.Builder(conf, new File("dfs").getAbsoluteFile()).numDataNodes(dataNodes).hosts(HOSTS);
     if (ha) {
       builder.nnTopology(MiniDFSNNTopology.simpleHATopology());
     }
@@ -110,6 +158,10 @@ public final class MiniCluster {
       files.setPermission(hdfsPath(folder), new FsPermission((short) 01777));
     }
     files.mkdirs(files.getHomeDirectory());
+    for (String user : List.of("alice", "bob", "batch")) {
+      files.mkdirs(hdfsPath("/user/" + user));
+      files.setOwner(hdfsPath("/user/" + user), user, "users");
+    }
     if (!ha) {
       core.set("fs.defaultFS", "hdfs://127.0.0.1:" + dfsCluster.getNameNodePort());
       return;
@@ -131,10 +183,7 @@ public final class MiniCluster {
   private void startYarn(boolean mapReduce) throws Exception {
     assignResourceManagerPorts();
     mapred.set("mapreduce.framework.name", "yarn");
-    Configuration conf = new YarnConfiguration();
-    for (Configuration site : List.of(core, hdfs, yarn)) {
-      site.forEach(entry -> conf.set(entry.getKey(), entry.getValue()));
-    }
+    Configuration conf = withSettings(new YarnConfiguration());
     conf.set("hadoop.tmp.dir", new File("tmp").getAbsolutePath());
     conf.set("yarn.minicluster.fixed.ports", "true");
     conf.set("yarn.minicluster.use-rpc", "true");
@@ -212,7 +261,7 @@ public final class MiniCluster {
     write(mapred, Path.of("conf", "mapred-site.xml"));
   }
 
-  private static void write(Configuration conf, Path file) throws IOException {
+  static void write(Configuration conf, Path file) throws IOException {
     Files.createDirectories(file.getParent());
     try (OutputStream out = Files.newOutputStream(file)) {
       conf.writeXml(out);
@@ -227,7 +276,7 @@ public final class MiniCluster {
 
   /** Stopping a NodeManager ends its containers, which would outlive this process. */
   private void stopNodeManagers() {
-    List.of(nodeManagers).parallelStream().forEach(NodeManager::stop);
+    Arrays.stream(nodeManagers).filter(Objects::nonNull).parallel().forEach(NodeManager::stop);
   }
 
   /**
@@ -251,6 +300,41 @@ public final class MiniCluster {
     }
   }
 
+  /**
+   * Serves POST /hadoop, whose body is one of Hadoop's commands with a word on each line. It runs as
+   * the superuser, and much sooner than a new JVM would. The reply is what it printed.
+   */
+  private void serveCommand(HttpExchange exchange) throws IOException {
+    String[] words = new String(exchange.getRequestBody().readAllBytes(), StandardCharsets.UTF_8).split("\n");
+    Configuration conf = withSettings(new HdfsConfiguration());
+    ByteArrayOutputStream printed = new ByteArrayOutputStream();
+    PrintStream out = System.out;
+    PrintStream err = System.err;
+    int status = 1;
+    try {
+      System.setOut(new PrintStream(printed));
+      System.setErr(System.out);
+      Tool tool = switch (words[0]) {
+        case "fs" -> new FsShell();
+        case "ec" -> new ECAdmin(conf);
+        case "crypto" -> new CryptoAdmin(conf);
+        case "key" -> new KeyShell();
+        case "dfsadmin" -> new DFSAdmin(conf);
+        default -> throw new IllegalArgumentException("unknown command " + words[0]);
+      };
+      status = ToolRunner.run(conf, tool, Arrays.copyOfRange(words, 1, words.length));
+    } catch (Exception e) {
+      e.printStackTrace();
+    } finally {
+      System.setOut(out);
+      System.setErr(err);
+    }
+    try (exchange) {
+      exchange.sendResponseHeaders(status == 0 ? 200 : 500, 0);
+      printed.writeTo(exchange.getResponseBody());
+    }
+  }
+
   /** Serves POST /FAULT/ARGUMENT, and answers when the fault has been made. */
   private void serveFault(HttpExchange exchange) throws IOException {
     String[] words = exchange.getRequestURI().getPath().split("/", 3);
@@ -268,19 +352,17 @@ public final class MiniCluster {
 
   private void inject(String fault, String argument) throws Exception {
     switch (fault) {
-      case "stop-datanode" -> stoppedDataNode = dfsCluster.stopDataNode(0);
-      case "start-datanode" -> {
-        dfsCluster.restartDataNode(stoppedDataNode, true);
-        dfsCluster.waitActive();
+      case "stop-datanode" -> {
+        List<String> hosts = dfsCluster.getDataNodes().stream().map(node -> node.getDatanodeId().getHostName()).toList();
+        stoppedDataNodes.put(argument, dfsCluster.stopDataNode(hosts.indexOf(argument)));
       }
-      case "erasure-code" -> {
-        DistributedFileSystem files = dfsCluster.getFileSystem(activeNameNode);
-        files.enableErasureCodingPolicy("XOR-2-1-1024k");
-        files.setErasureCodingPolicy(hdfsPath(argument), "XOR-2-1-1024k");
-        try (OutputStream out = files.create(hdfsPath(argument + "/row"))) {
-          out.write("row\n".getBytes(StandardCharsets.UTF_8));
+      case "start-datanode" -> {
+        dfsCluster.restartDataNode(stoppedDataNodes.remove(argument), true);
+        if (stoppedDataNodes.isEmpty()) { // It waits for every node that the NameNode believes in.
+          dfsCluster.waitActive();
         }
       }
+      case "observe-namenode" -> dfsCluster.transitionToObserver(1 - activeNameNode);
       case "stop-nodemanager" -> nodeManagers[List.of(HOSTS).indexOf(argument)].stop();
       case "start-nodemanager" -> {
         int i = List.of(HOSTS).indexOf(argument);
@@ -293,6 +375,7 @@ public final class MiniCluster {
       case "failover-namenode" -> {
         dfsCluster.transitionToStandby(activeNameNode);
         activeNameNode = 1 - activeNameNode;
+        dfsCluster.transitionToStandby(activeNameNode); // It may be an observer.
         dfsCluster.transitionToActive(activeNameNode);
       }
       case "failover-resourcemanager" -> {

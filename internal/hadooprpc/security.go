@@ -1,0 +1,118 @@
+package hadooprpc
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/user"
+	"strconv"
+	"strings"
+
+	"github.com/gostream/gostream/internal/hadooprpc/kerberos"
+	"github.com/gostream/gostream/internal/hadooprpc/sasl"
+)
+
+// TokenFileVariable names the token file of a container, or of a launcher such as Oozie.
+const TokenFileVariable = "HADOOP_TOKEN_FILE_LOCATION"
+
+const (
+	proxyUserProperty = "gostream.proxy.user"
+	fallbackProperty  = "ipc.client.fallback-to-simple-auth-allowed"
+	nameRulesProperty = "hadoop.security.auth_to_local"
+)
+
+// Security says how a client proves who it is, and how its connections are protected.
+// It names files and holds no secret, so it may travel with a job.
+type Security struct {
+	Kerberos        bool
+	Protection      sasl.Policy
+	AllowSimple     bool   // with Kerberos on, a server that has it off may still be called
+	NameRules       string // see kerberos.NameRules
+	TokensNameHosts bool   // a token's service is HOST:PORT, and not IP:PORT
+
+	// The rest holds only on the machine where the job is submitted.
+	ProxyUser         string // whom the user who has logged in acts as
+	Keytab, Principal string // with no keytab, the ticket cache is used
+	TokenFiles        []string
+}
+
+// ReadSecurity checks the properties and the environment's variables. It opens no file.
+func ReadSecurity(properties map[string]string) (s Security, err error) {
+	text := func(name string) string { return strings.TrimSpace(properties[name]) }
+	const method, protection = "hadoop.security.authentication", "hadoop.rpc.protection"
+	s = Security{
+		Kerberos:        strings.EqualFold(text(method), "kerberos"),
+		AllowSimple:     strings.EqualFold(text(fallbackProperty), "true"),
+		NameRules:       text(nameRulesProperty),
+		TokensNameHosts: strings.EqualFold(text("hadoop.security.token.service.use_ip"), "false"),
+		ProxyUser:       cmp.Or(text(proxyUserProperty), os.Getenv("HADOOP_PROXY_USER")),
+		Keytab:          cmp.Or(text("gostream.kerberos.keytab"), os.Getenv("KRB5KEYTAB"), os.Getenv("KRB5_CLIENT_KTNAME")),
+		Principal:       cmp.Or(text("gostream.kerberos.principal"), os.Getenv("KRB5PRINCIPAL")),
+		TokenFiles:      splitList(text("mapreduce.job.credentials.binary") + "," + text("hadoop.token.files")),
+	}
+	if !s.Kerberos && !strings.EqualFold(cmp.Or(text(method), "simple"), "simple") {
+		return s, fmt.Errorf("%s is %q, and must be simple or kerberos", method, text(method))
+	}
+	if s.Kerberos {
+		if _, err := kerberos.ParseNameRules(s.NameRules); err != nil {
+			return s, fmt.Errorf("%s: %w", nameRulesProperty, err)
+		}
+	}
+	s.Protection, err = sasl.ParsePolicy(protection, text(protection))
+	return s, err
+}
+
+// OnNode returns s for a job's coordinator and workers, which act as the job's user, with the tokens that they were given.
+func (s Security) OnNode() Security {
+	s.ProxyUser, s.Keytab, s.Principal, s.TokenFiles = "", "", "", nil
+	return s
+}
+
+// UserName returns the name under which the cluster knows this process's work.
+// If Kerberos has no answer it is the account's: the lack of a ticket shows when a server is called.
+func (s Security) UserName() string {
+	if s.ProxyUser != "" {
+		return s.ProxyUser
+	}
+	if !s.Kerberos {
+		return accountName()
+	}
+	login := s.Login("")
+	held, _ := login.Credentials()
+	rules, _ := kerberos.ParseNameRules(s.NameRules)
+	for _, t := range held.Tokens { // A token is used before a ticket.
+		if t.Kind == HDFSTokenKind {
+			_, realm, _ := strings.Cut(t.Owner(), "@")
+			return rules.UserName(t.Owner(), realm)
+		}
+	}
+	if user, err := login.kerberos(); err == nil {
+		return rules.UserName(user.Principal, user.DefaultRealm())
+	}
+	return accountName()
+}
+
+// accountName returns whom a server with simple authentication is told that it is talking to.
+func accountName() string {
+	if name := os.Getenv("HADOOP_USER_NAME"); name != "" {
+		return name
+	}
+	if account, err := user.Current(); err == nil {
+		return account.Username
+	}
+	// A static binary sees only /etc/passwd. id(1) sees the accounts of LDAP and SSSD too.
+	if name, err := exec.Command("id", "-un").Output(); err == nil {
+		return strings.TrimSpace(string(name))
+	}
+	return cmp.Or(os.Getenv("USER"), os.Getenv("LOGNAME"), strconv.Itoa(os.Getuid()))
+}
+
+func splitList(text string) (items []string) {
+	for item := range strings.SplitSeq(text, ",") {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
