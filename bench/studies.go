@@ -22,7 +22,8 @@ type study struct {
 }
 
 func studies() []study {
-	return []study{{"startup", (*bench).startup}, {"python", (*bench).python}, {"files", (*bench).smallFiles},
+	return []study{{"everyday", (*bench).everyday}, {"run", (*bench).commandLines},
+		{"startup", (*bench).startup}, {"python", (*bench).python}, {"files", (*bench).smallFiles},
 		{"scaling", (*bench).scaling}, {"sync", (*bench).sync}, {"cores", (*bench).cores}, {"serial", (*bench).serial}}
 }
 
