@@ -18,6 +18,7 @@ func (x *Exchange) download(ctx context.Context, file fsys.Path, bytes Extent, p
 	from, to := io.Pipe()
 	context.AfterFunc(ctx, func() { to.CloseWithError(context.Cause(ctx)) })
 	go func() {
+		defer cancel(nil)
 		r, err := x.FS.Open(fsys.WithReadLength(ctx, bytes.Length), file, bytes.Offset)
 		if err == nil {
 			defer r.Close()
@@ -25,12 +26,13 @@ func (x *Exchange) download(ctx context.Context, file fsys.Path, bytes Extent, p
 		}
 		to.CloseWithError(err)
 	}()
-	return &timedReader{from, x.Timeout, cancel, progress}
+	return &timedReader{from, bytes.Length, x.Timeout, cancel, progress}
 }
 
 // timedReader cancels a download that keeps one Read waiting for too long.
 type timedReader struct {
 	pipe     *io.PipeReader
+	left     int64
 	limit    time.Duration
 	cancel   context.CancelCauseFunc
 	progress func(int64)
@@ -41,11 +43,15 @@ func (r *timedReader) Read(p []byte) (int, error) {
 		defer time.AfterFunc(r.limit, func() { r.cancel(fmt.Errorf("no byte came for %v (mapreduce.task.timeout)", r.limit)) }).Stop()
 	}
 	n, err := r.pipe.Read(p)
+	r.left -= int64(n)
 	r.progress(int64(n))
 	return n, err
 }
 
+// Close leaves a download that is complete to end by itself, so that its connection can be used again.
 func (r *timedReader) Close() error {
-	r.cancel(nil)
+	if r.left > 0 {
+		r.cancel(nil)
+	}
 	return nil
 }

@@ -17,12 +17,16 @@ type reader struct {
 	ctx    context.Context
 	path   fsys.Path
 	offset int64
+	end    int64 // of what the caller wants; 0 for the end of the object
 	etag   string
 	body   io.ReadCloser // nil after an error
 }
 
 func (b *FS) Open(ctx context.Context, p fsys.Path, offset int64) (io.ReadCloser, error) {
 	r := &reader{fs: b, ctx: ctx, path: p, offset: offset}
+	if length := fsys.ReadLength(ctx); length > 0 {
+		r.end = offset + length
+	}
 	if err := b.do(ctx, "open", p, r.request); err != nil {
 		return nil, err
 	}
@@ -31,7 +35,13 @@ func (b *FS) Open(ctx context.Context, p fsys.Path, offset int64) (io.ReadCloser
 
 func (r *reader) request() error {
 	var options minio.GetObjectOptions
-	if r.offset > 0 {
+	switch {
+	case r.end > 0 && r.offset >= r.end:
+		r.body = http.NoBody
+		return nil
+	case r.end > 0:
+		options.SetRange(r.offset, r.end-1)
+	case r.offset > 0:
 		options.SetRange(r.offset, 0) // to the end; only a negative start is an error
 	}
 	if r.etag != "" {
