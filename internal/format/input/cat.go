@@ -34,6 +34,7 @@ type Cat struct {
 	Slots  int  // mappers that run at once; 0 on a cluster that has not been told
 	Maps   int  // --maps; 0: as many as keep the slots busy
 	Sorted bool // nothing is printed before the input ends, so a slow pipe's lines are in no hurry
+	Stable bool // as in Config
 }
 
 // The values of Cat.Format.
@@ -63,6 +64,7 @@ func (c *Config) StoreStdin(copied fsys.Path) {
 	pattern := copied
 	pattern.Path = glob.Escape(copied.Path)
 	c.Paths, c.Stdin = append(slices.Clip(c.Paths), pattern), false
+	c.StoredStdin = copied
 	if c.Cat == nil {
 		return
 	}

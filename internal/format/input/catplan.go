@@ -26,6 +26,8 @@ type catPlanner struct {
 	source    *Source // nil for a cluster, whose workers can read only files
 	helpers   helpers
 	total     int64 // the weight of all files
+	// streamsPacked takes the place of isWorthStreaming's rules under Stable.
+	streamsPacked bool
 
 	mu       sync.Mutex
 	warnings []string
@@ -96,6 +98,11 @@ func (p *catPlanner) plan(ctx context.Context) ([]catStep, error) {
 	if i := slices.IndexFunc(files, (*catFile).isPipe); i >= 0 && p.source == nil {
 		return nil, pipeOnCluster(files[i].Path)
 	}
+	if p.Stable {
+		if err := awaitNextTick(ctx, files); err != nil {
+			return nil, err
+		}
+	}
 	if files, err = p.applyLimit(ctx, files); err != nil {
 		return nil, err
 	}
@@ -107,7 +114,11 @@ func (p *catPlanner) plan(ctx context.Context) ([]catStep, error) {
 			}
 		}
 	}
-	p.placeCuts(files)
+	if p.Stable && p.Maps == 0 {
+		p.placeStableCuts(files)
+	} else {
+		p.placeCuts(files)
+	}
 	if err := p.helpers.each(len(files), func(i int) error { return p.cut(ctx, files[i]) }); err != nil {
 		return nil, err
 	}

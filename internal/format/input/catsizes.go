@@ -123,6 +123,9 @@ func (f *catFile) moveCutsToEdges() {
 // isWorthStreaming reports whether a compressed file should be decompressed once and mapped on all slots.
 // The other way is a mapper with a decoder of its own, which is faster wherever there are enough files.
 func (p *catPlanner) isWorthStreaming(f *catFile) bool {
+	if p.Stable {
+		return p.streamsPacked
+	}
 	// slotsPerDecoder is how many script mappers one decoder is taken to keep busy.
 	const slotsPerDecoder = 16
 	weight, slots := float64(f.weight()), float64(p.Slots)

@@ -161,6 +161,7 @@ func (k *streamCutter) cutRound(ctx context.Context, ended roundEnd) error {
 		if cut > start || k.mustGive && ended == streamEnded {
 			split := k.splitOf(k.file)
 			split.Pieces = []Piece{k.spool.piece(k.file.Path, start, cut-start)}
+			split.Pieces[0].Version = k.file.version()
 			split.Pieces[0].Form, split.Order, split.Warnings = storedText, k.source.order+len(splits), k.takeWarnings()
 			splits, start, k.mustGive = append(splits, split), cut, false
 		}
@@ -183,6 +184,7 @@ func (k *streamCutter) startRound(offset int64) error {
 		k.start.Lines -= int64(bytes.Count(b, []byte{'\n'}))
 		return k.spool.Write(b)
 	}), rest)
+	k.spool.linesBefore = k.start.Lines
 	return err
 }
 

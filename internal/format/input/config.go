@@ -15,6 +15,10 @@ type Config struct {
 	Format Format
 	Paths  []fsys.Path // globs
 	Stdin  bool        // standard input is read too, after Paths
+	// StoredStdin is the file that StoreStdin has put in its place.
+	StoredStdin fsys.Path
+	// Stable asks for splits that a later job finds again. MakeStable sets it.
+	Stable bool
 
 	// Cat is set for `gostream run`. Paths and Stdin then only tell others what it reads, and of the rest only MaxRecord counts.
 	Cat *Cat
@@ -78,6 +82,7 @@ type Piece struct {
 	// The file as it was listed. A reader fails if it has changed.
 	FileSize int64
 	ModTime  time.Time
+	Version  fsys.Version // zero for standard input and pipes
 
 	// Streamed means that the bytes came from standard input or a pipe. Path is then only
 	// a name to show, and the piece can be read only in the process whose Source made it.

@@ -83,7 +83,7 @@ func listedFiles(infos []fsys.Info) []file {
 }
 
 func (f file) piece(start, length int64) Piece {
-	return Piece{Path: f.Path, Start: start, Length: length, FileSize: f.Size, ModTime: f.ModTime,
+	return Piece{Path: f.Path, Start: start, Length: length, FileSize: f.Size, ModTime: f.ModTime, Version: f.version(),
 		Streamed: f.held != nil, held: f.held}
 }
 
@@ -99,20 +99,31 @@ type cutter struct {
 
 func cutFiles(ctx context.Context, fs fsys.FS, c Config, files []file, firstOrder int) ([]Split, error) {
 	k := cutter{fs: fs, config: c}
-	for _, f := range files {
-		k.goal += f.Size
+	cut := k.cutAsHadoop
+	if c.Stable {
+		cut = k.cutStably
 	}
-	k.goal /= int64(max(c.Maps, 1))
-	for _, f := range files {
-		if err := c.format().cut(ctx, &k, f); err != nil {
-			return nil, err
-		}
+	if err := cut(ctx, files); err != nil {
+		return nil, err
 	}
 	for i := range k.splits {
 		k.splits[i].Order = firstOrder + i
 	}
 	slices.SortStableFunc(k.splits, func(a, b Split) int { return cmp.Compare(b.Length(), a.Length()) })
 	return k.splits, nil
+}
+
+func (k *cutter) cutAsHadoop(ctx context.Context, files []file) error {
+	for _, f := range files {
+		k.goal += f.Size
+	}
+	k.goal /= int64(max(k.config.Maps, 1))
+	for _, f := range files {
+		if err := k.config.format().cut(ctx, k, f); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // cutBySize cuts a file as Hadoop's FileInputFormat does, into pieces of at least minSize bytes.
