@@ -86,4 +86,7 @@ func (r *lineReader) measure() (length, size int, whole bool) {
 	return max(len(b)-undecided, 0), len(b), false
 }
 
-func (r *lineReader) Close() error { return r.text.Close() }
+func (r *lineReader) Close() error {
+	r.release()
+	return r.text.Close()
+}

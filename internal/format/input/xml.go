@@ -166,4 +166,7 @@ func (r *xmlReader) skipToBegin() error {
 	}
 }
 
-func (r *xmlReader) Close() error { return r.text.Close() }
+func (r *xmlReader) Close() error {
+	r.release()
+	return r.text.Close()
+}
