@@ -137,7 +137,11 @@ func grantedMemory(cpus int) int64 {
 
 // runWorker runs srun. Its exit status is only ever quoted: it is 0 when a node is lost.
 func (a *allocation) runWorker(ctx context.Context, s *allocatedNode, w schedule.Worker) {
-	args := append(stepOptions("gostream-worker", s.cpus), "--nodelist="+s.name, a.launch.Binary.Path)
+	args := append(stepOptions("gostream-worker", s.cpus), "--nodelist="+s.name)
+	if countsGPUsOverAllNodes() {
+		args = append(args, gpuOption(gpusOn(ctx, s.name)))
+	}
+	args = append(args, a.launch.Binary.Path)
 	srun := command(ctx, "srun", append(args, cluster.WorkerArgs(a.launch.JobFile.Path, a.launch.Address, w.ID)...)...)
 	var stderr tail
 	srun.Stderr = &stderr

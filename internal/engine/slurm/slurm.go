@@ -47,7 +47,7 @@ func (Engine) Node() (cluster.Node, error) {
 // withheld are the starts of the variables that Slurm's commands must not inherit.
 var withheld = []string{
 	// These describe the calling step or the whole job, and would be taken as requests for a step on one node.
-	"SLURM_CPU_BIND", "SLURM_MEM_BIND", "SLURM_NTASKS_PER_", "SLURM_DISTRIBUTION=", "SLURM_GPUS=",
+	"SLURM_CPU_BIND", "SLURM_MEM_BIND", "SLURM_NTASKS_PER_", "SLURM_DISTRIBUTION=",
 	// The plan has taken note of these.
 	"SLURM_CLUSTERS=", "SBATCH_CLUSTERS=",
 	// These defaults of the user's would hide jobs, ask questions, block, or run the job many times.

@@ -65,7 +65,11 @@ func (c client) startStep(ctx context.Context, jobID string, logFile fsys.Path, 
 		return err
 	}
 	defer log.Close()
-	srun := command(context.WithoutCancel(ctx), "srun", append(stepOptions(tagPrefix+jobID, 1), coordinator...)...)
+	options := stepOptions(tagPrefix+jobID, 1)
+	if countsGPUsOverAllNodes() {
+		options = append(options, gpuOption(0))
+	}
+	srun := command(context.WithoutCancel(ctx), "srun", append(options, coordinator...)...)
 	srun.Dir, srun.Stdout, srun.Stderr = logFile.Dir().Path, log, log
 	srun.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := srun.Start(); err != nil {
