@@ -8,7 +8,10 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
+	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/gostream/gostream/genericopts"
 	"github.com/gostream/gostream/internal/engine"
@@ -21,8 +24,12 @@ import (
 // ErrUnknownJob means that neither the user's records nor the cluster know a job.
 var ErrUnknownJob = errors.New("no such job")
 
-// refreshTimeout bounds how long List waits for clusters that only old records name.
-const refreshTimeout = 5 * time.Second
+const (
+	// refreshTimeout bounds how long List waits for clusters that only old records name.
+	refreshTimeout = 5 * time.Second
+	// It asks about several jobs at once, so that a cluster which is down does not use up that time for the rest.
+	parallelRefreshes = 16
+)
 
 // Attach returns the running or ended job that has this job id or YARN application id.
 // It looks among the jobs that this user submitted, and then on the cluster that conf names.
@@ -71,6 +78,7 @@ func findSite(conf *genericopts.Configuration, locator map[string]string) (plan.
 
 // List returns the jobs that this user submitted in the last 30 days and gostream's jobs on the cluster
 // that conf names, oldest first. If some source cannot be read, it returns the rest beside the error.
+// A recorded job whose own cluster does not answer is no such error: it is listed as [Unknown].
 func List(ctx context.Context, conf *genericopts.Configuration) ([]Status, error) {
 	site, err := findSite(conf, nil)
 	if err != nil {
@@ -96,20 +104,35 @@ func addRecorded(ctx context.Context, conf *genericopts.Configuration, jobs map[
 	ctx, cancel := context.WithTimeout(ctx, refreshTimeout)
 	defer cancel()
 	records, err := store.List()
-	for _, record := range records {
-		id := record.Status.ID
-		if _, listed := jobs[id]; listed {
-			continue
-		}
-		if record.Locator == nil || record.Status.State.Ended() {
-			jobs[id] = publicStatus(record.Status, nil)
-		} else if status, askErr := ask(ctx, conf, id); askErr == nil {
-			jobs[id] = status
-		} else if !errors.Is(askErr, ErrUnknownJob) {
-			err = errors.Join(err, fmt.Errorf("%s: %w", id, askErr))
-		}
+	var mu sync.Mutex
+	var asking errgroup.Group
+	asking.SetLimit(parallelRefreshes)
+	for _, record := range slices.DeleteFunc(records, func(r jobstore.Record) bool { return jobs[r.Status.ID].ID != "" }) {
+		asking.Go(func() error {
+			if status, exists := refresh(ctx, conf, record); exists {
+				mu.Lock()
+				defer mu.Unlock()
+				jobs[status.ID] = status
+			}
+			return nil
+		})
 	}
+	asking.Wait()
 	return err
+}
+
+// refresh returns the status of a recorded job, having asked its cluster if the job was last seen running there.
+func refresh(ctx context.Context, conf *genericopts.Configuration, record jobstore.Record) (status Status, exists bool) {
+	recorded := publicStatus(record.Status, nil)
+	if record.Locator == nil || recorded.State.Ended() {
+		return recorded, true
+	}
+	status, err := ask(ctx, conf, recorded.ID)
+	if err != nil {
+		recorded.State, recorded.Err = Unknown, err
+		return recorded, !errors.Is(err, ErrUnknownJob)
+	}
+	return status, true
 }
 
 func ask(ctx context.Context, conf *genericopts.Configuration, id string) (Status, error) {

@@ -22,6 +22,8 @@ const (
 	Succeeded State = "SUCCEEDED"
 	Failed    State = "FAILED"
 	Killed    State = "KILLED"
+	// Unknown comes only from [List], for a job whose cluster could not be asked. Status.Err says why.
+	Unknown State = "UNKNOWN"
 )
 
 // Ended reports whether the state is final.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -86,6 +87,9 @@ func listJobs(ctx context.Context, conf *genericopts.Configuration, all bool) er
 	for _, j := range jobs {
 		name := console.Printable(strings.Join(strings.Fields(j.Name), " "))
 		fmt.Printf(row, j.ID, name, j.State, j.Submitted.UnixMilli(), j.User, cmp.Or(j.Queue, "default"), j.Engine)
+		if j.State == stream.Unknown {
+			fmt.Fprintln(os.Stderr, "gostream: warning: cannot ask the cluster of", j.ID+":", console.Printable(j.Err.Error()))
+		}
 	}
 	return err
 }
