@@ -128,7 +128,8 @@ func (s *Scheduler) ended(a *attempt, result task.Result, failure *job.Failure) 
 	case failure != nil:
 		return s.failed(a, failure)
 	}
-	t, winner := a.task, *s.endAttempt(a, job.Succeeded)
+	t := a.task
+	s.endAttempt(a, job.Succeeded)
 	t.phase.winners++
 	t.phase.timeOfWinners += time.Since(a.started)
 	if t.phase == s.merges {
@@ -136,7 +137,7 @@ func (s *Scheduler) ended(a *attempt, result task.Result, failure *job.Failure) 
 		return nil
 	}
 	s.killAttempts(t)
-	return s.succeed(t, &winner, result)
+	return s.succeed(t, a.record, result)
 }
 
 // hasLiveAttempt reports whether an attempt is running whose result would count.
@@ -152,11 +153,15 @@ func (s *Scheduler) killAttempts(t *taskState) {
 	}
 }
 
-// succeed makes a result the one that counts for a map or reducer. winner is nil if no attempt of this job gave it.
+// succeed makes a result the one that counts for a map or reducer. winner is as in taskState.
 // Of a map that has run again, only the sorted output is taken: the counters, samples and side files of its first result stand.
-func (s *Scheduler) succeed(t *taskState, winner *job.Attempt, result task.Result) error {
+func (s *Scheduler) succeed(t *taskState, winner int, result task.Result) error {
+	var record *job.Attempt
+	if t.winner = winner; winner != noAttempt {
+		record = new(s.history[winner])
+	}
 	if t.phase == s.maps {
-		s.journal.add(journalEntry{Map: t.index, Result: &result, Attempt: winner})
+		s.journal.add(journalEntry{Map: t.index, Result: &result, Attempt: record})
 	}
 	s.finishTask(t, succeeded, result)
 	if t.losses > 0 {
@@ -166,8 +171,8 @@ func (s *Scheduler) succeed(t *taskState, winner *job.Attempt, result task.Resul
 	s.noteLargeParts(result.Large)
 	for _, warning := range result.Warnings {
 		id := job.AttemptID{Job: s.Job.ID, Kind: t.phase.kind, Task: t.index}
-		if winner != nil {
-			id = winner.ID
+		if record != nil {
+			id = record.ID
 		}
 		s.warn(id, warning)
 	}

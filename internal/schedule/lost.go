@@ -2,7 +2,9 @@ package schedule
 
 import (
 	"fmt"
+	"slices"
 
+	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/shuffle"
 )
@@ -12,16 +14,17 @@ const maxLosses = 3
 
 // couldNotRead ends an attempt that failed on files of map output, and has the maps of those that are lost run again.
 //
-// A file is lost if it is missing or damaged. Any other error may be the fault of the reader's node, so at
-// first it is an ordinary failure of the attempt. The file is lost only when a second attempt fails on it,
-// or one that would be its task's last.
+// A file is lost if it is missing or damaged. Any other error may be the fault of the reader's node, so at first it is
+// an ordinary failure of the attempt. The file is lost only when it has failed on two nodes, or twice for one task,
+// or if the task would otherwise be out of attempts.
 func (s *Scheduler) couldNotRead(a *attempt, files []shuffle.Unreadable, failure *job.Failure) error {
 	lastAttempt := a.task.failures+1 >= a.task.phase.limits.MaxAttempts
 	anyLost := false
 	for _, file := range files {
-		if !file.Gone && !lastAttempt && s.catalog.Suspect(file.Ref) {
+		if !file.Gone && !lastAttempt && !s.failedAgain(file.Ref.File, a) {
 			continue
 		}
+		delete(s.failedReads, file.Ref.File)
 		anyLost = true
 		ranks := s.catalog.Lose(file.Ref)
 		if len(ranks) == 0 { // another attempt has reported it
@@ -52,12 +55,28 @@ func (s *Scheduler) couldNotRead(a *attempt, files []shuffle.Unreadable, failure
 	return nil
 }
 
+// failedRead is an attempt's failure to read a file that may be sound.
+type failedRead struct {
+	task *taskState
+	node string
+}
+
+// failedAgain notes that an attempt could not read a file, and reports whether that confirms an earlier failure.
+func (s *Scheduler) failedAgain(file fsys.Path, a *attempt) bool {
+	earlier := s.failedReads[file]
+	s.failedReads[file] = append(earlier, failedRead{a.task, a.worker.Node})
+	return slices.ContainsFunc(earlier, func(r failedRead) bool { return r.task == a.task || r.node != a.worker.Node })
+}
+
 // runMapsAgain takes back the success of some maps. No reducer starts until they have succeeded again.
 func (s *Scheduler) runMapsAgain(ranks []int) {
 	for _, rank := range ranks {
 		t := s.mapsByRank[rank]
 		t.stage, t.failures = started, 0
 		t.losses++
+		if t.winner != noAttempt {
+			s.history[t.winner].Outcome, s.history[t.winner].Note = job.Killed, "its output was lost"
+		}
 		s.maps.succeeded--
 		s.maps.weightDone -= t.weight
 		s.maps.requeue(t)

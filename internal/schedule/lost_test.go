@@ -32,9 +32,10 @@ func TestOnlyTheMapOfALostOutputRunsAgain(t *testing.T) {
 		reducers         int
 		launched, failed int64
 	}{
-		"it is gone":              {failsToRead(true, firstOfMap2), 3, 5, 0},
-		"nobody can read it":      {failsToRead(false, firstOfMap2), 1, 5, 1},
-		"one node cannot read it": {failsToRead(false, func(w Worker, ref shuffle.Ref) bool { return w.Node == "h0" && ref.Task == 2 }), 1, 4, 1},
+		"it is gone":         {failsToRead(true, firstOfMap2), 3, 5, 0},
+		"nobody can read it": {failsToRead(false, firstOfMap2), 1, 5, 1},
+		"one node cannot read it for three reducers": {failsToRead(false, func(w Worker, ref shuffle.Ref) bool { return w.Node == "h0" && ref.Task == 2 }), 8, 4, 3},
+		"one node cannot read it":                    {failsToRead(false, func(w Worker, ref shuffle.Ref) bool { return w.Node == "h0" && ref.Task == 2 }), 1, 4, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {

@@ -25,7 +25,7 @@ func (s *Scheduler) restore(ctx context.Context) (err error) {
 		for _, i := range slices.Sorted(maps.Keys(s.Finished)) {
 			if t, result := s.maps.tasks[i], s.Finished[i]; err == nil && t.stage != succeeded {
 				result.MapOutput.Task, result.MapOutput.Try = i, -1 // no attempt of this job made it
-				err = s.succeed(t, nil, result)
+				err = s.succeed(t, noAttempt, result)
 			}
 		}
 		s.Finished = nil
@@ -43,11 +43,12 @@ func (s *Scheduler) replayJournal(entries []journalEntry) error {
 		case e.Lost != nil:
 			s.runMapsAgain(s.catalog.Lose(*e.Lost))
 		case s.maps.tasks[e.Map].stage != succeeded:
+			winner := noAttempt
 			if e.Attempt != nil {
-				s.history = append(s.history, *e.Attempt)
+				winner, s.history = len(s.history), append(s.history, *e.Attempt)
 				s.count("Launched", job.Map)
 			}
-			if err := s.succeed(s.maps.tasks[e.Map], e.Attempt, *e.Result); err != nil {
+			if err := s.succeed(s.maps.tasks[e.Map], winner, *e.Result); err != nil {
 				return err
 			}
 		}

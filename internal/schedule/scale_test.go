@@ -24,14 +24,6 @@ func heldMemory() int64 {
 	return int64(samples[0].Value.Uint64() - samples[1].Value.Uint64())
 }
 
-// addMapCounters gives a result the counters that a real map has.
-func addMapCounters(result *task.Result) {
-	for _, name := range []string{job.MapInputRecords, job.MapOutputRecords, job.MapOutputBytes, job.CombineInputRecords, job.CombineOutputRecords, job.SpilledRecords} {
-		result.Counters.Add(job.FrameworkGroup, name, 1<<20)
-	}
-	result.Counters.Add(job.FileInputGroup, job.BytesRead, 128<<20)
-}
-
 func TestHundredThousandMapsOnAThousandWorkers(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it takes several seconds")
@@ -95,11 +87,7 @@ func simulateLargeJob(t *testing.T, sampled bool) {
 		if started++; started%100 == 0 {
 			peakMemory = max(peakMemory, heldMemory())
 		}
-		if f = m.attempt(spec, f); spec.ID.Kind == job.Map {
-			write := f.complete
-			f.complete = func(result *task.Result) { write(result); addMapCounters(result) }
-		}
-		return f
+		return m.attempt(spec, f)
 	}
 	status := s.mustRun()
 	s.checkCountedOnce(status)
@@ -111,7 +99,7 @@ func simulateLargeJob(t *testing.T, sampled bool) {
 			winners++
 		}
 	}
-	if took(status) > 90*time.Minute || local < maps*90/100 || s.peak != workers || winners != maps+reduces+lostMaps || lostMaps == 0 {
+	if took(status) > 90*time.Minute || local < maps*90/100 || s.peak != workers || winners != maps+reduces || jobCounter(status, "Launched map tasks") > int64(maps*101/100+lostMaps) || lostMaps == 0 {
 		t.Errorf("took %v, with %d local maps, %d winners, %d lost maps and at most %d attempts at once", took(status), local, winners, lostMaps, s.peak)
 	}
 	meanRead, calls := m.readBytes/m.reads, m.calls.Load()

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gostream/gostream/internal/commit"
 	"github.com/gostream/gostream/internal/format/input"
+	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
 	"github.com/gostream/gostream/internal/shuffle"
@@ -68,6 +69,8 @@ type Scheduler struct {
 	demand                Demand                        // what the pool was last asked for
 	blockingCalls         []func(context.Context) error // put off until mu is free
 
+	failedReads map[fsys.Path][]failedRead
+
 	catalog *shuffle.Catalog
 	samples shuffle.Samples // of the maps' keys, until ranges is set
 	ranges  []shuffle.Range // set once, so that reducers agree on them even if maps run again
@@ -77,15 +80,16 @@ type Scheduler struct {
 // New returns a scheduler that has started nothing.
 func New(c Config) *Scheduler {
 	s := &Scheduler{
-		Config:  c,
-		maps:    newPhase(job.Map, c.Job.Map),
-		merges:  newPhase(job.Merge, mergeLimits(c.Job.Map)),
-		reduces: newPhase(job.Reduce, c.Job.Reduce),
-		workers: newWorkerSet(),
-		running: map[job.AttemptID]*attempt{},
-		history: make([]job.Attempt, 0, len(c.Splits)+c.Job.Reduces),
-		warned:  map[string]bool{},
-		catalog: shuffle.NewCatalog(c.Job.Reduces, c.Job.Partition.Kind == partition.Sampled),
+		Config:      c,
+		maps:        newPhase(job.Map, c.Job.Map),
+		merges:      newPhase(job.Merge, mergeLimits(c.Job.Map)),
+		reduces:     newPhase(job.Reduce, c.Job.Reduce),
+		workers:     newWorkerSet(),
+		running:     map[job.AttemptID]*attempt{},
+		history:     make([]job.Attempt, 0, len(c.Splits)+c.Job.Reduces),
+		failedReads: map[fsys.Path][]failedRead{},
+		warned:      map[string]bool{},
+		catalog:     shuffle.NewCatalog(c.Job.Reduces, c.Job.Partition.Kind == partition.Sampled),
 	}
 	s.maps.growing = c.Stream != nil
 	for i := range c.Splits {

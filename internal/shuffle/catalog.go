@@ -33,7 +33,6 @@ type output struct {
 	ref      Ref
 	ranks    []int // of the maps that it holds, rising
 	reserved bool  // a merge or the reducers have been given it, so no other merge may take it
-	suspect  bool  // an attempt could not read it
 }
 
 // NewCatalog returns an empty Catalog for a shuffle into so many parts, which is Sampled or not.
@@ -77,16 +76,6 @@ func (c *Catalog) find(ref Ref) *output {
 		return o
 	}
 	return nil
-}
-
-// Suspect notes that an attempt could not read a file, and reports whether it is in use and that had not happened before.
-func (c *Catalog) Suspect(ref Ref) bool {
-	o := c.find(ref)
-	if o == nil || o.suspect {
-		return false
-	}
-	o.suspect = true
-	return true
 }
 
 // Lose forgets a file, and returns the ranks of the maps that must run again. There are none if it is no longer in use.

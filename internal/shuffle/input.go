@@ -71,7 +71,7 @@ func (x *Exchange) Open(ctx context.Context, outputs []Ref, share Share, progres
 			return nil, errors.Join(err, in.Close())
 		}
 		missing = append(missing, faults...)
-		if slices.ContainsFunc(faults, func(u Unreadable) bool { return !u.Gone }) { // as in fetchEach
+		if slices.ContainsFunc(faults, func(u Unreadable) bool { return !u.Gone }) {
 			break
 		}
 	}
@@ -102,13 +102,14 @@ func (in *Input) open(ctx context.Context, outputs []Ref, share Share, advance f
 	return err
 }
 
-// fetchEach calls fetch for the outputs that have records, several at once. It goes on after a file that is gone,
-// so that one FetchError names all such files and their maps can run again side by side.
+// fetchEach calls fetch for the outputs that have records, several at once. It goes on after a file that cannot be
+// read, so that one FetchError names all such files and their maps can run again side by side. But when many
+// reads in a row fail on files that are not gone, the fault is likely this node's, and it stops.
 func fetchEach(ctx context.Context, outputs []Ref, fetch func(ctx context.Context, i int) error) error {
 	var mu sync.Mutex
 	var faults FetchError
 	group, fetching := errgroup.WithContext(ctx)
-	var next atomic.Int64
+	var next, failedInARow atomic.Int64
 	for range min(fetchesAtOnce, len(outputs)) {
 		group.Go(func() error {
 			for i := int(next.Add(1) - 1); i < len(outputs) && fetching.Err() == nil; i = int(next.Add(1) - 1) {
@@ -119,13 +120,14 @@ func fetchEach(ctx context.Context, outputs []Ref, fetch func(ctx context.Contex
 				if _, ours := errors.AsType[*extsort.SpillError](err); ours || err != nil && outputs[i].File.IsZero() {
 					return err
 				} else if err == nil || fetching.Err() != nil {
+					failedInARow.Store(0)
 					continue
 				}
 				gone := errors.Is(err, fs.ErrNotExist) || errors.Is(err, extsort.ErrDamaged)
 				mu.Lock()
 				faults = append(faults, Unreadable{outputs[i], fmt.Sprintf("fetch %s: %v", outputs[i].File, err), gone})
 				mu.Unlock()
-				if !gone {
+				if !gone && failedInARow.Add(1) >= fetchesAtOnce {
 					return err
 				}
 			}

@@ -135,3 +135,20 @@ func TestFetchThatStallsEndsAtTheTimeLimit(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestOneAttemptNamesEveryUnreadableFileUnlessAllFail(t *testing.T) {
+	x := newExchange(t, Config{Memory: 1 << 20})
+	sound, _ := runMap(t, x, x.StagingStore(fsys.Local(t.TempDir())), 0, []string{"000000\tv\n"})
+	unreadable := sound
+	unreadable.File = sound.File.Dir()
+	refs := slices.Repeat([]Ref{sound}, 100)
+	refs[0], refs[50], refs[99] = unreadable, unreadable, unreadable
+	_, err := runReduce(t, x, refs, 0, Range{})
+	if some, _ := errors.AsType[FetchError](err); len(some) != 3 || some[0].Gone {
+		t.Errorf("three unreadable files gave %+v", some)
+	}
+	_, err = runReduce(t, x, slices.Repeat([]Ref{unreadable}, 100), 0, Range{})
+	if all, _ := errors.AsType[FetchError](err); len(all) == 0 || len(all) > 2*fetchesAtOnce {
+		t.Errorf("%d files were tried in vain", len(all))
+	}
+}
