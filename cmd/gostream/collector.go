@@ -23,7 +23,9 @@ func limitGarbage() {
 		return
 	}
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	pace := func(heap uint64) { debug.SetGCPercent(max(int(100*garbageBytes/max(heap, goMinHeap)), minGarbagePercent)) }
+	pace := func(heap uint64) {
+		debug.SetGCPercent(max(int(100*garbageBytes/max(heap, goMinHeap)), minGarbagePercent))
+	}
 	var afterCollection func(struct{})
 	afterCollection = func(struct{}) {
 		metrics.Read(live)

@@ -65,7 +65,7 @@ func writeJobUsage(page io.Writer, command *kong.Node, all bool) {
 	fmt.Fprint(page, examples, "\n")
 	writeFlags(page, command, "job", "generic", "run")
 	if !all {
-		fmt.Fprintf(page, "\nOther commands: %s.\n", strings.Join(commandNames(command.Parent)[1:], ", "))
+		fmt.Fprintf(page, "\nOther commands: %s.\n", strings.Join(commandNames(allCommands().Node)[1:], ", "))
 		fmt.Fprintln(page, "-info shows them and the rarer options.")
 		return
 	}
@@ -73,7 +73,7 @@ func writeJobUsage(page io.Writer, command *kong.Node, all bool) {
 	writeFlags(page, command, rareFlags)
 	fmt.Fprintln(page, "\nCommands, each with its own -help:")
 	fmt.Fprintln(page, "  jar\tRun a job as hadoop jar hadoop-streaming.jar does.")
-	for _, other := range command.Parent.Leaves(true) {
+	for _, other := range allCommands().Leaves(true) {
 		fmt.Fprintf(page, "  %s\t%s\n", other.Name, other.Help)
 	}
 }

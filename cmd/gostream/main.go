@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"reflect"
 	"slices"
 	"syscall"
 
@@ -85,16 +86,27 @@ func run(ctx context.Context) error {
 	return parsed.Run(launch)
 }
 
-func newParser() (*kong.Kong, error) {
-	return respell.New(&grammar{}, kong.Name("gostream"), kong.Help(printHelp))
+// newParser returns a parser of the named command alone if that runs a job, and else of every command.
+// Kong reads all the tags of its grammar first, which for every command is a tenth of a small job's time.
+func newParser(command string) *kong.Kong {
+	commands := reflect.TypeFor[grammar]()
+	if name, runsJob := map[string]string{jobRunner: "Streaming", pipelineRunner: "Run"}[command]; runsJob {
+		field, _ := commands.FieldByName(name)
+		commands = reflect.StructOf([]reflect.StructField{{Name: name, Type: field.Type, Tag: field.Tag}})
+	}
+	parser, err := respell.New(reflect.New(commands).Interface(), kong.Name("gostream"), kong.Help(printHelp))
+	if err != nil {
+		panic(err) // A tag of the grammar is wrong, whatever the command line.
+	}
+	return parser
 }
+
+// allCommands describes every command, for help and advice.
+func allCommands() *kong.Application { return newParser("").Model }
 
 func parse(launch shims.Launch) (*kong.Context, error) {
 	words := launch.Words
-	parser, err := newParser()
-	if err != nil {
-		return nil, err
-	}
+	parser := newParser(words[0])
 	usage := "gostream -help"
 	command := findCommand(parser.Model, words[0])
 	if command == nil && launch.Hadoop {
@@ -105,7 +117,7 @@ func parse(launch shims.Launch) (*kong.Context, error) {
 		return parseRun(parser, command, words[1:])
 	}
 	if command != nil && command.Name == jobRunner {
-		if err := explainRunOption(parser.Model, words[1:]); err != nil {
+		if err := explainRunOption(command, words[1:]); err != nil {
 			return nil, err
 		}
 	}

@@ -46,7 +46,7 @@ func (c *runCommand) Run(ctx context.Context, parsed *kong.Context) error {
 }
 
 func parseRun(parser *kong.Kong, command *kong.Node, words []string) (*kong.Context, error) {
-	explain := func(word, next string) error { return explainRunWord(parser.Model, word, next) }
+	explain := func(word, next string) error { return explainRunWord(command, word, next) }
 	words, err := respell.GNUWords(command, words, "input", explain)
 	if err != nil {
 		return nil, wrongRunCommandLine(err)

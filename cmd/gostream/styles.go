@@ -25,13 +25,14 @@ var inRunStyle = map[string]string{
 }
 
 // explainRunWord returns the error for a dashed word of `gostream run` that belongs to another style, or nil.
-func explainRunWord(app *kong.Application, word, next string) error {
+func explainRunWord(run *kong.Node, word, next string) error {
 	name, _, _ := strings.Cut(strings.TrimLeft(word, "-"), "=")
-	isOwn, hasOneDash := hasFlag(findCommand(app, pipelineRunner), name), !strings.HasPrefix(word, "--")
-	isStreaming := len(name) > 1 && hasFlag(findCommand(app, jobRunner), name)
-	switch {
-	case isOwn && !hasOneDash:
+	isOwn, hasOneDash := hasFlag(run, name), !strings.HasPrefix(word, "--")
+	if isOwn && !hasOneDash {
 		return nil
+	}
+	isStreaming := len(name) > 1 && hasFlag(findCommand(allCommands(), jobRunner), name)
+	switch {
 	case inRunStyle[name] != "" && (hasOneDash || isStreaming):
 		return fmt.Errorf("%s is a streaming flag; for it gostream run takes %s", word, inRunStyle[name])
 	case isOwn:
@@ -68,8 +69,7 @@ func explainSortOption(word, next string) error {
 
 // explainRunOption returns an error if the first word of a streaming command line that is no streaming flag
 // is an option of `gostream run`.
-func explainRunOption(app *kong.Application, words []string) error {
-	streaming := findCommand(app, jobRunner)
+func explainRunOption(streaming *kong.Node, words []string) error {
 	for len(words) > 0 {
 		_, rest, err := respell.Leading(streaming, words)
 		if err != nil || len(rest) == 0 {
@@ -81,7 +81,7 @@ func explainRunOption(app *kong.Application, words []string) error {
 			continue
 		}
 		name, _, _ := strings.Cut(word, "=")
-		for _, flag := range findCommand(app, pipelineRunner).Flags {
+		for _, flag := range findCommand(allCommands(), pipelineRunner).Flags {
 			isShort := flag.Short == rune(word[1]) && (len(word) == 2 || strings.ContainsAny(word[2:3], "0123456789,"))
 			if isShort || name == "--"+flag.Name && flag.Name != "dry-run" {
 				return fmt.Errorf("%s is an option of gostream run: type the word run first, as in gostream run -m CMD -r CMD FILE", word)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"golang.org/x/sys/unix"
 )
@@ -17,8 +18,11 @@ import (
 func machineMemory() int64 {
 	var info unix.Sysinfo_t
 	_ = unix.Sysinfo(&info) // fails only for a bad address
-	return cgroupMemory(os.DirFS("/"), min(int64(info.Totalram)*int64(info.Unit), mappableMemory()))
+	return min(int64(info.Totalram)*int64(info.Unit), mappableMemory(), ownCgroupMemory())
 }
+
+// ownCgroupMemory is read once, as that takes a file for each level of the hierarchy.
+var ownCgroupMemory = sync.OnceValue(func() int64 { return cgroupMemory(os.DirFS("/"), math.MaxInt64) })
 
 // mappableMemory returns how much more the process may map under ulimit -v and ulimit -d.
 // The Go runtime has by now reserved 700 MB of addresses or more, which count against the first.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"slices"
 	"strconv"
 	"sync"
@@ -15,10 +14,9 @@ import (
 // It is a small shell that sleeps until its input ends, and then kills the process groups that it
 // finds listed in a second pipe. That pipe is only storage, so a change to the list wakes nobody.
 type Guard struct {
-	shell    *exec.Cmd
-	lifeline io.Closer // the shell's input, which the system closes when this process dies
-	list     *os.File  // the second pipe's end for reading
-	listEnd  int       // and that for writing
+	shell         int       // its process id
+	lifeline      io.Closer // the shell's input, which the system closes when this process dies
+	list, listEnd int       // the second pipe's ends for reading and for writing
 
 	mu     sync.Mutex
 	groups []int
@@ -29,6 +27,7 @@ type Guard struct {
 // guardScript kills each listed group and, where /proc lists children, the descendants of its leader
 // and their groups. It uses only built-in commands, so it works when no process can be started.
 const guardScript = `trap '' HUP INT QUIT TERM
+exec >/dev/null 2>&1
 read -r nothing
 while read -r group; do
 	set -- "$group"; targets=
@@ -41,22 +40,30 @@ while read -r group; do
 done <&3`
 
 // StartGuard returns a Guard, which the caller closes when its commands have ended.
-func StartGuard() (*Guard, error) {
-	read, write, err := newPipe()
-	if err != nil {
+func StartGuard() (g *Guard, err error) {
+	g = new(Guard)
+	if g.list, g.listEnd, err = newPipe(); err != nil {
 		return nil, err
 	}
-	g := &Guard{shell: exec.Command("/bin/sh", "-c", guardScript, "gostream-guard"), list: os.NewFile(uintptr(read), "groups"), listEnd: write}
-	g.shell.Dir, g.shell.Env, g.shell.ExtraFiles, g.shell.SysProcAttr = "/", []string{}, []*os.File{g.list}, &syscall.SysProcAttr{Setpgid: true}
-	if g.lifeline, err = g.shell.StdinPipe(); err == nil {
-		err = g.shell.Start()
-	}
+	input, lifeline, err := newPipe()
 	if err != nil {
 		g.closeList()
+		return nil, err
+	}
+	defer syscall.Close(input)
+	g.lifeline = os.NewFile(uintptr(lifeline), "lifeline")
+	// Package os/exec would first fork once more, to try out the kernel.
+	const closed = ^uintptr(0)
+	g.shell, err = syscall.ForkExec("/bin/sh", []string{"/bin/sh", "-c", guardScript, "gostream-guard"}, &syscall.ProcAttr{
+		Dir: "/", Files: []uintptr{uintptr(input), closed, closed, uintptr(g.list)}, Sys: &syscall.SysProcAttr{Setpgid: true},
+	})
+	if err != nil {
+		g.closeList()
+		g.lifeline.Close()
 		return nil, fmt.Errorf("start the shell that guards against leftover commands: %w", err)
 	}
-	setNonblocking(read)
-	setNonblocking(write)
+	setNonblocking(g.list)
+	setNonblocking(g.listEnd)
 	return g, nil
 }
 
@@ -75,7 +82,7 @@ func (g *Guard) forget(groups []int) {
 	old := g.listed
 	g.write(g.groups)
 	g.text = slices.Grow(g.text[:0], old)
-	n, _ := readPipe(int(g.list.Fd()), g.text[:old])
+	n, _ := readPipe(g.list, g.text[:old])
 	g.listed -= max(n, 0)
 }
 
@@ -98,10 +105,10 @@ func (g *Guard) write(groups []int) {
 func (g *Guard) Close() {
 	g.closeList()
 	g.lifeline.Close()
-	_ = g.shell.Wait()
+	reap(g.shell)
 }
 
 func (g *Guard) closeList() {
-	g.list.Close()
+	syscall.Close(g.list)
 	syscall.Close(g.listEnd)
 }

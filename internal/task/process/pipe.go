@@ -82,8 +82,8 @@ func (s *Stdin) spliceOrWrite(p []byte, move func(fd int, rest []byte) (int, err
 }
 
 func (s *Stdin) finish() {
-	s.pipe.close()
 	s.finished.Store(true)
+	s.pipe.close()
 	s.watch.beginWait()
 }
 

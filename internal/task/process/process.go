@@ -189,11 +189,7 @@ func (r *running) kill(search bool) {
 // kill: a freed id may be given to another program, which a signal to its group would then hit.
 func (r *running) reap() (cpu time.Duration) {
 	for _, pid := range r.pids {
-		var usage syscall.Rusage
-		for err := error(syscall.EINTR); err == syscall.EINTR; {
-			_, err = syscall.Wait4(pid, nil, 0, &usage) // awaitStage has reported any other error.
-		}
-		cpu += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+		cpu += reap(pid)
 	}
 	return cpu
 }
