@@ -3,8 +3,11 @@
 package commit_test
 
 import (
+	"context"
+	"io/fs"
 	"testing"
 
+	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/testkit/fsystest"
 )
 
@@ -23,4 +26,16 @@ func TestClusterS3(t *testing.T) {
 		})
 		return s
 	})
+}
+
+// withoutUploadRights is a bucket whose keys may neither list nor abort uploads.
+type withoutUploadRights struct{ fsystest.Site }
+
+func (withoutUploadRights) AbortUpload(context.Context, fsys.Upload) error { return fs.ErrPermission }
+func (withoutUploadRights) AbortUploads(context.Context, fsys.Path) error  { return fs.ErrPermission }
+
+func TestClusterS3NeedsNoRightToListUploads(t *testing.T) {
+	s := fsystest.S3(t, nil)
+	s.Must(runJob(t.Context(), withoutUploadRights{s}, config(s.Root, false)))
+	s.Expect(finished)
 }

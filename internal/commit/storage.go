@@ -57,6 +57,8 @@ func (s fileSystem) moveFolder(ctx context.Context, from, to fsys.Path) error {
 func (fileSystem) undoMove(context.Context, fsys.Path, fsys.Path) error { return nil }
 
 // objectStore is a bucket: a folder exists once something is in it, and a rename is a copy.
+// A job goes on without the rights to list and abort uploads. Only those of lost attempts are then left,
+// which no reader sees, and which a lifecycle rule of the bucket can remove.
 type objectStore struct {
 	files   fsys.FS
 	uploads fsys.Uploader
@@ -75,11 +77,9 @@ func (s objectStore) completeUpload(ctx context.Context, u fsys.Upload) error {
 }
 
 func (s objectStore) abortUpload(ctx context.Context, u fsys.Upload) error {
-	return s.uploads.AbortUpload(ctx, u)
+	return ignore(s.uploads.AbortUpload(ctx, u), fs.ErrPermission)
 }
 
-// abortUploads goes on without the right to list uploads. Only those of lost attempts are then left,
-// which no reader sees, and which a lifecycle rule of the bucket can remove.
 func (s objectStore) abortUploads(ctx context.Context, dir fsys.Path) error {
 	return ignore(s.uploads.AbortUploads(ctx, dir), fs.ErrPermission)
 }

@@ -21,6 +21,7 @@ type Info struct {
 	Owner       string      // of a local file, the numeric id
 	Group       string      // likewise
 	Replication int
+	ETag        string // of an object in a bucket; it changes with the content, where the time may not
 }
 
 // FS is a file system, safe for concurrent use. Errors name the path, and match fs.ErrNotExist,

@@ -37,7 +37,7 @@ func Build(ctx context.Context, conf *genericopts.Configuration) (*Job, error) {
 	if s.err != nil { // Nothing more can be said of settings that cannot be read.
 		return nil, s.err
 	}
-	planned := &Job{Engine: s.engine(), Files: s.fileSystems().Portable(), Properties: s.values}
+	planned := &Job{Engine: s.engine(), Files: s.fileSystems(), Properties: s.values}
 	planned.Name, planned.User, planned.LaunchDir = s.text("mapreduce.job.name", "streamjob"), planned.Files.User, planned.Files.WorkDir
 	files := mount.New(planned.Files)
 	defer files.Close()
@@ -54,6 +54,7 @@ func Build(ctx context.Context, conf *genericopts.Configuration) (*Job, error) {
 		b.planStreaming(ctx)
 	}
 	b.destination()
+	b.bucketKeys(ctx)
 	b.environment()
 	if b.err != nil {
 		return nil, redactedError{b.err, planned.Redact(b.err.Error())}

@@ -157,7 +157,7 @@ func (b *builder) phaseEnvironment(kind job.TaskKind) []string {
 // secrets gathers the values that must not be shown.
 func (b *builder) secrets() secret.Values {
 	var secrets secret.Values
-	for name, value := range b.job.Files.Properties { // all properties, and the keys from the AWS variables and files
+	for name, value := range b.job.Files.Properties {
 		if secret.IsName(name) {
 			secrets.Add(strings.TrimSpace(value))
 		}

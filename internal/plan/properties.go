@@ -16,16 +16,25 @@ fs.defaultFS
 fs.local.block.size
 fs.permissions.umask-mode
 fs.s3a.access.key
+fs.s3a.acl.default
+fs.s3a.assumed.role.*
 fs.s3a.aws.credentials.provider
 fs.s3a.block.size
 fs.s3a.bucket.*
 fs.s3a.connection.ssl.enabled
+fs.s3a.encryption.algorithm
+fs.s3a.encryption.context
+fs.s3a.encryption.key
 fs.s3a.endpoint
 fs.s3a.endpoint.region
 fs.s3a.multipart.size
 fs.s3a.path.style.access
+fs.s3a.requester.pays.enabled
 fs.s3a.retry.limit
+fs.s3a.retry.throttle.limit
 fs.s3a.secret.key
+fs.s3a.server-side-encryption-algorithm
+fs.s3a.server-side-encryption.key
 fs.s3a.session.token
 fs.trash.interval
 hadoop.shell.safely.delete.limit.num.files
@@ -180,7 +189,6 @@ var ineffective = []struct{ name, advice string }{
 	{"mapreduce.job.credentials.binary", "tokens are not passed on"},
 	{"mapreduce.aggregate.max.num.unique.values", "streaming jobs go by aggregate.max.num.unique.values"},
 	{"stream.addenvironment", "use -cmdenv"},
-	{"fs.s3a.encryption.algorithm", "objects get the bucket's default encryption"},
 
 	// Those of vendors' builds of Hadoop.
 	{"mapred.job.map.capacity", vendor + "; use mapreduce.job.running.map.limit"},

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/gostream/gostream/internal/fsys/mount"
 )
@@ -72,6 +73,7 @@ func Run(ctx context.Context, setting Setting, args []string) int {
 		ctx: ctx, files: setting.Files, stdin: setting.Stdin, stdout: bufio.NewWriter(setting.Stdout), stderr: stderr,
 		name: c.Name[1:], names: map[string]string{}, guard: sync.OnceValue(newGuard), unusedCluster: setting.UnusedCluster,
 	}
+	s.files.Warn = func(text string) { s.log("WARN gostream", text) }
 	err := s.run(c, args[1:])
 	if mistake, ok := errors.AsType[usageError](err); ok {
 		fmt.Fprintf(stderr, "%s: %s\nUsage: gostream fs [generic options] %s %s\n", c.Name, mistake, c.Name, c.Usage)
@@ -143,6 +145,11 @@ func tooFew(want, got int) error {
 func (s *shell) has(option string) bool {
 	_, given := s.options[option]
 	return given
+}
+
+// log prints a record of Hadoop's log, the only thing that mrjob accepts on the stderr of a command that succeeds.
+func (s *shell) log(levelAndLogger, text string) {
+	fmt.Fprintf(s.stderr, "%s %s: %s\n", time.Now().Format("2006-01-02 15:04:05,000"), levelAndLogger, text)
 }
 
 // unlessUnsupported drops the error of a file system that lacks an ability.

@@ -82,9 +82,8 @@ func (s *shell) moveInto(trash, p fsys.Path) error {
 	return nil
 }
 
-// logTrash prints a record of Hadoop's log, the only thing that mrjob accepts on the stderr of a command that succeeds.
 func (s *shell) logTrash(format string, args ...any) {
-	fmt.Fprintf(s.stderr, "%s INFO fs.TrashPolicyDefault: %s\n", time.Now().Format("2006-01-02 15:04:05,000"), fmt.Sprintf(format, args...))
+	s.log("INFO fs.TrashPolicyDefault", fmt.Sprintf(format, args...))
 }
 
 // expunge does nothing on a file system where -rm keeps no trash.

@@ -2,11 +2,12 @@
 package mount
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
-	"strings"
+	"slices"
 	"sync"
 
 	"github.com/gostream/gostream/internal/fsys"
@@ -69,21 +70,28 @@ func readOnce[S any](byHost *map[string]S, host string, properties map[string]st
 	return err
 }
 
-// Portable returns c for use on other machines: with the S3 settings and keys of this one's AWS variables and files.
-// The keys then travel with the job, so they are added only if a property names a path on S3.
-func (c Config) Portable() Config {
-	for _, value := range c.Properties {
-		if value = strings.ToLower(value); strings.Contains(value, fsys.SchemeS3A+":/") || strings.Contains(value, fsys.SchemeS3+":/") {
-			c.Properties = s3.WithEnvironment(c.Properties)
-			break
+// FetchKeys gets the keys of each bucket that ReadSettings has read, so that c works on machines that lack
+// this one's AWS variables and files. It returns the keys, to be masked, and warnings about the buckets' settings.
+func (c *Config) FetchKeys(ctx context.Context) (secrets, warnings []string, _ error) {
+	c.S3 = maps.Clone(c.S3)
+	for _, bucket := range slices.Sorted(maps.Keys(c.S3)) {
+		settings := c.S3[bucket]
+		if err := settings.Identity.FetchKeys(ctx); err != nil {
+			return nil, nil, fmt.Errorf("%s://%s: %w", fsys.SchemeS3A, bucket, err)
 		}
+		c.S3[bucket] = settings
+		keys := settings.Identity.Keys
+		secrets, warnings = append(secrets, keys.AccessKeyID, keys.SecretAccessKey, keys.SessionToken), append(warnings, settings.Warnings...)
 	}
-	return c
+	return secrets, warnings, nil
 }
 
 // Table is a fsys.FS, Locator and Uploader for paths of every scheme. It connects on first use.
 type Table struct {
 	Config
+	// Warn, if it is set, is told of a file system's settings that have no effect, when that is first used.
+	Warn func(text string)
+
 	local    fsys.FS
 	localErr error // of its settings
 
@@ -143,6 +151,11 @@ func (t *Table) connect(root fsys.Path) (remoteFS, error) {
 	case root.Scheme == fsys.SchemeHDFS:
 		return hdfs.New(c.User, c.HDFS[root.Host])
 	case root.IsObjectStore():
+		for _, warning := range c.S3[root.Host].Warnings {
+			if t.Warn != nil {
+				t.Warn(warning)
+			}
+		}
 		return s3.New(c.User, c.S3[root.Host])
 	}
 	return nil, unknownScheme(root)

@@ -3,6 +3,7 @@
 package s3_test
 
 import (
+	"encoding/base64"
 	"errors"
 	"io"
 	"io/fs"
@@ -64,4 +65,19 @@ func TestClusterAnUploadAppearsOnlyWhenCompleted(t *testing.T) {
 		t.Errorf("the open uploads are %q", open)
 	}
 	s.Expect(map[string]string{"out/empty": "", "out/large": contents["out/large"]})
+}
+
+// The server checks the signatures, which the added headers change.
+func TestClusterEncryptedObjectsAreWrittenAndRead(t *testing.T) {
+	key := base64.StdEncoding.EncodeToString([]byte(fsystest.Noise(32)))
+	s := fsystest.S3(t, map[string]string{
+		"fs.s3a.encryption.algorithm": "SSE-C", "fs.s3a.encryption.key": key, "fs.s3a.acl.default": "Private", "fs.s3a.requester.pays.enabled": "true",
+	})
+	want := map[string]string{"small": "x", "large": fsystest.Noise(6 << 20)}
+	s.Write("large", want["large"])
+	s.Write("small", want["small"])
+	s.Expect(want)
+	if _, err := fsys.ReadFile(t.Context(), fsystest.S3(t, nil), s.Root.Join("small")); err == nil {
+		t.Error("an object was read without its key")
+	}
 }

@@ -3,8 +3,8 @@ package s3
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
-	"maps"
 	"slices"
 	"strings"
 	"syscall"
@@ -20,7 +20,7 @@ const maxSimpleCopy = 5 << 30
 
 func (b *FS) fileInfo(p fsys.Path, object minio.ObjectInfo) fsys.Info {
 	return fsys.Info{
-		Path: p, Size: object.Size, BlockSize: b.blockSize, Mode: 0o666, Owner: b.user, Group: b.user, Replication: 1,
+		Path: p, Size: object.Size, BlockSize: b.settings.BlockSize, Mode: 0o666, Owner: b.user, Group: b.user, Replication: 1, ETag: object.ETag,
 		ModTime: object.LastModified.Truncate(time.Second), // a listing may be finer than a HEAD
 	}
 }
@@ -35,7 +35,7 @@ func (b *FS) head(ctx context.Context, p fsys.Path) (object minio.ObjectInfo, _ 
 		return object, pathError("stat", p, syscall.ENOENT)
 	}
 	err := b.do(ctx, "stat", p, func() (err error) {
-		object, err = b.client.StatObject(ctx, b.bucket, key(p), minio.StatObjectOptions{})
+		object, err = b.client().StatObject(ctx, b.bucket, key(p), minio.StatObjectOptions{})
 		return err
 	})
 	return object, err
@@ -46,7 +46,7 @@ func (b *FS) objects(ctx context.Context, op string, p fsys.Path, recursive bool
 	options := minio.ListObjectsOptions{Prefix: folderKey(p), Recursive: recursive, MaxKeys: limit, FetchOwner: new(false)}
 	err := b.do(ctx, op, p, func() error {
 		objects = objects[:0]
-		for object := range b.client.ListObjectsIter(ctx, b.bucket, options) {
+		for object := range b.client().ListObjectsIter(ctx, b.bucket, options) {
 			if object.Err != nil {
 				return object.Err
 			}
@@ -59,17 +59,20 @@ func (b *FS) objects(ctx context.Context, op string, p fsys.Path, recursive bool
 	return objects, err
 }
 
+// Stat takes an empty object for a folder if there are keys below it, since some tools mark a folder so.
 func (b *FS) Stat(ctx context.Context, p fsys.Path) (fsys.Info, error) {
 	object, headErr := b.head(ctx, p)
-	if headErr == nil {
+	if headErr == nil && object.Size > 0 {
 		return b.fileInfo(p, object), nil
 	}
-	if !errors.Is(headErr, fs.ErrNotExist) && !errors.Is(headErr, fs.ErrPermission) {
+	if headErr != nil && !errors.Is(headErr, fs.ErrNotExist) && !errors.Is(headErr, fs.ErrPermission) {
 		return fsys.Info{}, headErr
 	}
 	// The reply to a HEAD has no body, so it is the listing that tells of a wrong key or a missing bucket.
 	below, err := b.objects(ctx, "stat", p, true, 1)
 	switch {
+	case headErr == nil && len(below) == 0 && (err == nil || errors.Is(err, fs.ErrPermission)):
+		return b.fileInfo(p, object), nil
 	case err != nil:
 		return fsys.Info{}, err
 	case len(below) == 0 && !p.IsRoot():
@@ -78,31 +81,28 @@ func (b *FS) Stat(ctx context.Context, p fsys.Path) (fsys.Info, error) {
 	return b.folderInfo(p), nil
 }
 
-// entryName returns the name of an entry in the listing of the folder p, or "" if no path can name it.
-func entryName(p fsys.Path, entry minio.ObjectInfo) (name string, isFolder bool) {
-	name, isFolder = strings.CutSuffix(strings.TrimPrefix(entry.Key, folderKey(p)), "/")
-	if name == "." || name == ".." {
-		return "", isFolder
-	}
-	return name, isFolder
-}
-
-// List passes over keys that no path can name, such as a//b. Where a name is both an object's and a folder's, it is the object's.
+// List leaves out the empty objects that only mark a folder. An object that has bytes and a folder of the same name are both listed.
 func (b *FS) List(ctx context.Context, p fsys.Path) ([]fsys.Info, error) {
 	objects, err := b.objects(ctx, "list", p, false, 0)
 	if err != nil {
 		return nil, err
 	}
-	byName := map[string]fsys.Info{}
+	isListedFolder := map[string]bool{}
 	for _, object := range objects {
-		name, isFolder := entryName(p, object)
-		if _, seen := byName[name]; name == "" || seen && isFolder {
-			continue
+		if name, isFolder := entryName(p, object.Key); isFolder {
+			isListedFolder[name] = true
 		}
-		if isFolder {
-			byName[name] = b.folderInfo(p.Join(name))
-		} else {
-			byName[name] = b.fileInfo(p.Join(name), object)
+	}
+	var entries []fsys.Info
+	for _, object := range objects {
+		switch name, isFolder := entryName(p, object.Key); {
+		case name == "":
+		case key(p.Join(name)) != strings.TrimSuffix(object.Key, "/"):
+			return nil, pathError("list", p, fmt.Errorf("no path can name the key %q, since %s stands for another", object.Key, name))
+		case isFolder:
+			entries = append(entries, b.folderInfo(p.Join(name)))
+		case object.Size > 0 || !isListedFolder[name] && !strings.HasSuffix(name, oldFolderSuffix):
+			entries = append(entries, b.fileInfo(p.Join(name), object))
 		}
 	}
 	if len(objects) == 0 {
@@ -114,14 +114,15 @@ func (b *FS) List(ctx context.Context, p fsys.Path) ([]fsys.Info, error) {
 			return nil, pathError("list", p, syscall.ENOTDIR)
 		}
 	}
-	return slices.SortedFunc(maps.Values(byName), func(x, y fsys.Info) int { return strings.Compare(x.Path.Path, y.Path.Path) }), nil
+	slices.SortStableFunc(entries, func(x, y fsys.Info) int { return strings.Compare(x.Path.Path, y.Path.Path) })
+	return slices.Compact(entries), nil // a server may name a folder on two pages
 }
 
 // isHollow reports whether p, which holds no key, is still listed as a folder. A server that keeps real folders,
 // such as SeaweedFS, does that for a while after the last object has gone, and a walk must get past it.
 func (b *FS) isHollow(ctx context.Context, p fsys.Path) bool {
 	return b.do(ctx, "list", p, func() error {
-		_, err := b.client.StatObject(ctx, b.bucket, folderKey(p), minio.StatObjectOptions{})
+		_, err := b.client().StatObject(ctx, b.bucket, folderKey(p), minio.StatObjectOptions{})
 		return err
 	}) == nil
 }
@@ -187,7 +188,10 @@ func (b *FS) Rename(ctx context.Context, from, to fsys.Path) error {
 			return err
 		}
 	}
-	return b.deleteBelow(ctx, from, objects)
+	if err := b.deleteBelow(ctx, from, objects); err != nil {
+		return err
+	}
+	return b.delete(ctx, from, key(from)) // an empty object may have marked the folder
 }
 
 func (b *FS) Copy(ctx context.Context, object fsys.Info, to fsys.Path) error {
@@ -198,10 +202,10 @@ func (b *FS) copy(ctx context.Context, p fsys.Path, object minio.ObjectInfo, new
 	from, to := minio.CopySrcOptions{Bucket: b.bucket, Object: object.Key}, minio.CopyDestOptions{Bucket: b.bucket, Object: newKey}
 	return b.do(ctx, "rename", p, func() (err error) {
 		if object.Size > maxSimpleCopy {
-			_, err = b.client.ComposeObject(ctx, to, from)
+			_, err = b.client().ComposeObject(ctx, to, from)
 			return err
 		}
-		copied, err := b.client.Client.CopyObject(ctx, to, from)
+		copied, err := b.client().Client.CopyObject(ctx, to, from)
 		if err == nil && copied.ETag == "" { // a copy that fails late has status 200
 			return minio.ErrorResponse{Code: "InternalError", Message: "the copy did not finish"}
 		}

@@ -47,7 +47,7 @@ func (r *reader) request() error {
 	if r.etag != "" {
 		options.SetMatchETag(r.etag)
 	}
-	body, object, header, err := r.fs.client.GetObject(r.ctx, r.fs.bucket, key(r.path), options)
+	body, object, header, err := r.fs.client().GetObject(r.ctx, r.fs.bucket, key(r.path), options)
 	switch status := minio.ToErrorResponse(err).StatusCode; {
 	case status == http.StatusRequestedRangeNotSatisfiable:
 		r.body = http.NoBody

@@ -41,8 +41,11 @@ func (b *FS) RemoveAll(ctx context.Context, p fsys.Path) error {
 	if err := b.AbortUploads(ctx, p); err != nil && !errors.Is(err, fs.ErrPermission) {
 		return err
 	}
-	if _, err := b.head(ctx, p); err == nil {
-		return b.delete(ctx, p, key(p))
+	if object, err := b.head(ctx, p); err == nil {
+		// Only an empty object is taken for the folder of its name, as in Stat.
+		if err := b.delete(ctx, p, key(p)); err != nil || object.Size > 0 || len(objects) == 0 {
+			return err
+		}
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -59,7 +62,7 @@ func (b *FS) deleteHollow(ctx context.Context, p fsys.Path) error {
 		return err
 	}
 	for _, entry := range entries {
-		if name, isFolder := entryName(p, entry); isFolder && name != "" {
+		if name, isFolder := entryName(p, entry.Key); isFolder && name != "" {
 			if err := b.deleteHollow(ctx, p.Join(name)); err != nil {
 				return err
 			}
@@ -96,7 +99,7 @@ func (b *FS) deleteBelow(ctx context.Context, p fsys.Path, objects []minio.Objec
 }
 
 func (b *FS) deleteBatch(ctx context.Context, batch []minio.ObjectInfo) error {
-	results, err := b.client.RemoveObjectsWithIter(ctx, b.bucket, slices.Values(batch), minio.RemoveObjectsOptions{})
+	results, err := b.client().RemoveObjectsWithIter(ctx, b.bucket, slices.Values(batch), minio.RemoveObjectsOptions{})
 	if err != nil {
 		return err
 	}
@@ -109,5 +112,5 @@ func (b *FS) deleteBatch(ctx context.Context, batch []minio.ObjectInfo) error {
 }
 
 func (b *FS) delete(ctx context.Context, p fsys.Path, key string) error {
-	return b.do(ctx, "remove", p, func() error { return b.client.RemoveObject(ctx, b.bucket, key, minio.RemoveObjectOptions{}) })
+	return b.do(ctx, "remove", p, func() error { return b.client().RemoveObject(ctx, b.bucket, key, minio.RemoveObjectOptions{}) })
 }

@@ -2,173 +2,161 @@ package s3
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"maps"
+	"net"
 	"net/url"
 	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 
-	"github.com/minio/minio-go/v7/pkg/credentials"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/s3utils"
-	"gopkg.in/ini.v1"
 
 	"github.com/gostream/gostream/internal/fsys/remote"
 )
 
-// Hadoop's properties, after their prefix.
 const (
-	prefix          = "fs.s3a."
-	accessKey       = "access.key"
-	secretKey       = "secret.key"
-	sessionToken    = "session.token"
-	endpoint        = "endpoint"
-	region          = "endpoint.region"
-	providers       = "aws.credentials.provider"
-	awsEndpointHost = "s3.amazonaws.com"
+	prefix = "fs.s3a." // of Hadoop's properties
+
+	awsServer     = "s3.amazonaws.com"
+	defaultRegion = "us-east-1"
+
+	defaultBlockSize = 32 << 20
+	defaultPartSize  = 8 << 20
+	minPartSize      = 5 << 20
+	// These two are S3A's.
+	defaultRetries         = 7
+	defaultThrottleRetries = 20
 )
 
 // Settings are the properties of one bucket, checked. They travel to a cluster's nodes by encoding/gob.
 type Settings struct {
-	Bucket    string
-	Server    string // host, or host:port
-	Secure    bool
-	Region    string // empty: ask the server
-	PathStyle bool
-	Keys      Keys
+	Bucket     string
+	Server     string // host, or host:port
+	Secure     bool
+	Region     string // the first to try; empty to ask the server
+	Addressing minio.BucketLookupType
+	Identity   Identity
+	Headers    Headers
 
-	BlockSize, PartSize, Retries int64
+	BlockSize, PartSize      int64
+	Retries, ThrottleRetries int64
+
+	// Warnings name the properties that ask for encryption or another identity, and have no effect.
+	Warnings []string
 }
 
-// Keys say how requests are signed. With none set, they are anonymous.
-type Keys struct {
-	OfInstance                   bool
-	Access, Secret, SessionToken string
-}
-
-// ReadSettings returns a bucket's settings. It connects to nothing.
+// ReadSettings returns a bucket's settings, from the properties and then from AWS's variables and files. It connects to nothing.
 func ReadSettings(bucket string, properties map[string]string) (Settings, error) {
-	s := settings{WithEnvironment(properties), bucket}
-	keys, keysErr := s.keys()
-	server, serverErr := s.server()
-	blockSize, blockErr := remote.Size(prefix+"block.size", s.get("block.size"), defaultBlockSize, 1)
-	partSize, partErr := remote.Size(prefix+"multipart.size", s.get("multipart.size"), defaultPartSize, minPartSize)
-	retries, retriesErr := remote.Size(prefix+"retry.limit", s.get("retry.limit"), defaultRetryLimit, 0)
-	if err := cmp.Or(s3utils.CheckValidBucketName(bucket), errors.Join(keysErr, serverErr, blockErr, partErr, retriesErr)); err != nil {
+	if err := s3utils.CheckValidBucketName(bucket); err != nil {
 		return Settings{}, err
 	}
-	read := Settings{
-		Bucket: bucket, Server: server.Host, Secure: server.Scheme == "https", Region: s.get(region), Keys: keys,
-		PathStyle: strings.EqualFold(s.get("path.style.access"), "true"), BlockSize: blockSize, PartSize: partSize, Retries: retries,
+	r := &settingsReader{properties: properties, bucket: bucket}
+	s := Settings{
+		Bucket: bucket, Identity: r.identity(), Headers: r.headers(),
+		BlockSize:       r.size("block.size", defaultBlockSize, 1),
+		PartSize:        r.size("multipart.size", defaultPartSize, minPartSize),
+		Retries:         r.size("retry.limit", defaultRetries, 0),
+		ThrottleRetries: r.size("retry.throttle.limit", defaultThrottleRetries, 0),
 	}
-	if read.Region == "" && !s3utils.IsAmazonEndpoint(*server) {
-		read.Region = "us-east-1" // on AWS, the library asks where the bucket is
-	}
-	return read, nil
+	r.locate(&s)
+	s.Warnings = r.warnings
+	return s, r.err
 }
 
-func (k Keys) credentials() *credentials.Credentials {
-	if k.OfInstance {
-		return credentials.NewIAM("")
-	}
-	return credentials.NewStaticV4(k.Access, k.Secret, k.SessionToken)
-}
-
-// settings are the properties as one bucket sees them.
-type settings struct {
+// settingsReader reads the properties as one bucket sees them, and gathers what is wrong with them.
+type settingsReader struct {
 	properties map[string]string
 	bucket     string
+	warnings   []string
+	err        error
 }
 
-// get prefers fs.s3a.bucket.BUCKET.name to fs.s3a.name.
-func (s settings) get(name string) string {
-	return strings.TrimSpace(cmp.Or(s.properties[prefix+"bucket."+s.bucket+"."+name], s.properties[prefix+name]))
-}
-
-// usesOnly reports whether the credential providers are named, and each has one of the words in its name.
-// Hadoop's default list holds the instance's among others, which is not the user asking for them.
-func (s settings) usesOnly(words ...string) bool {
-	classes := strings.Fields(strings.ReplaceAll(s.get(providers), ",", " "))
-	for _, class := range classes {
-		if !slices.ContainsFunc(words, func(word string) bool { return strings.Contains(class, word) }) {
-			return false
+// find returns the property that sets one of names, and its value.
+// Any fs.s3a.bucket.BUCKET.name comes before any fs.s3a.name.
+func (r *settingsReader) find(names ...string) (property, value string) {
+	for _, start := range []string{r.bucketPrefix(), prefix} {
+		for _, name := range names {
+			if value := strings.TrimSpace(r.properties[start+name]); value != "" {
+				return start + name, value
+			}
 		}
 	}
-	return len(classes) > 0
+	return prefix + names[0], ""
 }
 
-func (s settings) usesInstance() bool {
-	return s.usesOnly("IAMInstance", "InstanceProfile", "Container")
+func (r *settingsReader) bucketPrefix() string { return prefix + "bucket." + r.bucket + "." }
+
+func (r *settingsReader) get(name string) string {
+	_, value := r.find(name)
+	return value
 }
 
-func (s settings) isAnonymous() bool { return s.usesOnly("Anonymous") }
+func (r *settingsReader) fail(format string, args ...any) {
+	r.err = errors.Join(r.err, fmt.Errorf(format, args...))
+}
 
-// WithEnvironment returns properties with the gaps filled from the AWS variables, and then from the AWS files.
-// The result works on a machine that has neither.
-func WithEnvironment(properties map[string]string) map[string]string {
-	filled := maps.Collect(maps.All(properties))
-	s := settings{properties: filled}
-	profile := awsProfile()
-	filled[prefix+endpoint] = cmp.Or(s.get(endpoint), os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"), profile["endpoint_url"])
-	filled[prefix+region] = cmp.Or(s.get(region), os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"), profile["region"])
-	if s.get(accessKey) != "" || s.get(secretKey) != "" || s.usesInstance() || s.isAnonymous() {
-		return filled
+func (r *settingsReader) warn(format string, args ...any) {
+	r.warnings = append(r.warnings, fmt.Sprintf(format, args...))
+}
+
+func (r *settingsReader) size(name string, fallback, least int64) int64 {
+	property, value := r.find(name)
+	size, err := remote.Size(property, value, fallback, least)
+	r.err = errors.Join(r.err, err)
+	return size
+}
+
+func (r *settingsReader) flag(name string, fallback bool) bool {
+	if value := r.get(name); strings.EqualFold(value, "true") || strings.EqualFold(value, "false") {
+		return strings.EqualFold(value, "true")
 	}
-	// Errors could quote a line of the keys' file. Having no keys is reported when they are needed.
-	chain := []credentials.Provider{&credentials.EnvAWS{}, &credentials.FileAWSCredentials{}}
-	keys, _ := credentials.NewChainCredentials(chain).GetWithContext(nil)
-	filled[prefix+accessKey], filled[prefix+secretKey], filled[prefix+sessionToken] = keys.AccessKeyID, keys.SecretAccessKey, keys.SessionToken
-	return filled
+	return fallback // as Hadoop does for any other word
 }
 
-// awsProfile returns the chosen profile of the AWS configuration file, if there is one.
-func awsProfile() map[string]string {
-	home, _ := os.UserHomeDir()
-	file, err := ini.Load(cmp.Or(os.Getenv("AWS_CONFIG_FILE"), filepath.Join(home, ".aws", "config")))
-	if err != nil {
-		return nil
-	}
-	section := cmp.Or(os.Getenv("AWS_PROFILE"), "default")
-	if section != "default" {
-		section = "profile " + section
-	}
-	return file.Section(section).KeysHash()
-}
-
-func (s settings) keys() (Keys, error) {
+// locate sets the server, the region and where the bucket's name goes in a URL.
+func (r *settingsReader) locate(s *Settings) {
+	profileEndpoint, profileRegion := readProfile()
+	property, text := r.find("endpoint")
+	text = cmp.Or(text, os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"), profileEndpoint, awsServer)
 	switch {
-	case s.usesInstance():
-		return Keys{OfInstance: true}, nil
-	case s.isAnonymous():
-		return Keys{}, nil
-	case s.get(accessKey) == "" || s.get(secretKey) == "":
-		return Keys{}, errors.New("no S3 keys were found: set fs.s3a.access.key and fs.s3a.secret.key, or AWS_ACCESS_KEY_ID and " +
-			"AWS_SECRET_ACCESS_KEY, or fill in the profile in ~/.aws/credentials; for the instance's role or a public bucket, " +
-			"set fs.s3a.aws.credentials.provider to IAMInstanceCredentialsProvider or AnonymousAWSCredentialsProvider")
-	}
-	token := s.get(sessionToken)
-	if own := prefix + "bucket." + s.bucket + "."; s.properties[own+accessKey] != "" {
-		token = s.properties[own+sessionToken] // another key's token would be refused
-	}
-	return Keys{Access: s.get(accessKey), Secret: s.get(secretKey), SessionToken: token}, nil
-}
-
-// server returns the endpoint. One without a scheme is reached by HTTPS, unless that is turned off.
-func (s settings) server() (*url.URL, error) {
-	text := cmp.Or(s.get(endpoint), awsEndpointHost)
-	if !strings.Contains(text, "://") {
-		scheme := "https://"
-		if strings.EqualFold(s.get("connection.ssl.enabled"), "false") {
-			scheme = "http://"
-		}
-		text = scheme + text
+	case strings.Contains(text, "://"):
+	case r.flag("connection.ssl.enabled", true):
+		text = "https://" + text
+	default:
+		text = "http://" + text
 	}
 	server, err := url.Parse(text)
 	if err != nil || server.Host == "" || server.User != nil || strings.Trim(server.Path, "/") != "" || server.Scheme != "http" && server.Scheme != "https" {
 		// The value is not shown, as it may hold a login.
-		return nil, fmt.Errorf("%s%s (or AWS_ENDPOINT_URL) must look like https://host or http://host:port", prefix, endpoint)
+		r.fail("%s (or AWS_ENDPOINT_URL) must look like https://host or http://host:port", property)
+		return
 	}
-	return server, nil
+	s.Server, s.Secure = server.Host, server.Scheme == "https"
+	s.Region = cmp.Or(r.get("endpoint.region"), os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"), profileRegion)
+	if s.Region == "" && !s3utils.IsAmazonEndpoint(*server) {
+		s.Region = defaultRegion
+	}
+	// If the property is not set, the library puts the bucket in the host's name only for the providers that it knows.
+	switch {
+	case r.flag("path.style.access", false):
+		s.Addressing = minio.BucketLookupPath
+	case !r.flag("path.style.access", true) && net.ParseIP(server.Hostname()) == nil && !s3utils.IsAmazonEndpoint(*server):
+		s.Addressing = minio.BucketLookupDNS
+	}
+}
+
+// readProfile returns what the chosen profile of AWS's files says of S3. A profile that cannot be read is
+// reported when keys are wanted from it.
+func readProfile() (endpoint, region string) {
+	loaded, _ := config.LoadDefaultConfig(context.Background())
+	for _, source := range loaded.ConfigSources {
+		if profile, ok := source.(config.SharedConfig); ok {
+			ofService, _, _ := profile.GetServiceBaseEndpoint(context.Background(), "S3")
+			return cmp.Or(ofService, profile.BaseEndpoint), profile.Region
+		}
+	}
+	return "", ""
 }

@@ -8,6 +8,7 @@ import (
 	"crypto/rand"
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 	"syscall"
@@ -18,8 +19,10 @@ import (
 )
 
 const (
-	// An upload has at most 10,000 parts, so their size doubles after each thousand.
-	partsPerSize = 1000
+	// Some servers, such as Cloudflare R2, take only parts of one size. But an upload has at most 10,000,
+	// so after equalParts of them their size doubles every partsPerSize.
+	equalParts   = 8000
+	partsPerSize = 200
 	maxPartSize  = 5 << 30
 	// tokenName is the metadata by which a writer knows its own object, when a reply was lost
 	// and the repeated request finds the work done.
@@ -69,7 +72,7 @@ func (*writer) WriteBack() {}
 
 func (w *writer) Write(data []byte) (written int, _ error) {
 	for w.err == nil && written < len(data) {
-		size := int(min(w.fs.partSize<<min(len(w.upload.ETags)/partsPerSize, 10), maxPartSize))
+		size := w.partSize()
 		if len(w.filling) >= size {
 			w.err = w.sendPart()
 			continue
@@ -79,6 +82,19 @@ func (w *writer) Write(data []byte) (written int, _ error) {
 		written += n
 	}
 	return written, w.err
+}
+
+// partSize returns the size of the part that is being filled.
+func (w *writer) partSize() int {
+	before := len(w.upload.ETags)
+	if w.sending != nil {
+		before++
+	}
+	doublings := 0
+	if before >= equalParts {
+		doublings = min(1+(before-equalParts)/partsPerSize, 10)
+	}
+	return int(min(w.fs.settings.PartSize<<doublings, maxPartSize))
 }
 
 func (w *writer) options() minio.PutObjectOptions {
@@ -94,7 +110,7 @@ func (w *writer) sendPart() error {
 	if w.upload.ID == "" {
 		err := b.do(w.ctx, "create", p, func() (err error) {
 			// If this were cut off, the upload might open after the job has dropped all it could see.
-			w.upload.ID, err = b.client.NewMultipartUpload(context.WithoutCancel(w.ctx), b.bucket, key(p), w.options())
+			w.upload.ID, err = b.client().NewMultipartUpload(context.WithoutCancel(w.ctx), b.bucket, key(p), w.options())
 			return err
 		})
 		if err != nil {
@@ -107,7 +123,7 @@ func (w *writer) sendPart() error {
 		var part minio.ObjectPart
 		options := minio.PutObjectPartOptions{Md5Base64: checksum(data), DisableContentSha256: true}
 		err := b.do(w.ctx, "write", p, func() (err error) {
-			part, err = b.client.PutObjectPart(w.ctx, b.bucket, key(p), id, number, bytes.NewReader(data), int64(len(data)), options)
+			part, err = b.client().PutObjectPart(w.ctx, b.bucket, key(p), id, number, bytes.NewReader(data), int64(len(data)), options)
 			return err
 		})
 		done <- sentPart{part.ETag, data, err}
@@ -131,7 +147,7 @@ func checksum(data []byte) string {
 
 func (b *FS) put(ctx context.Context, key string, data []byte, options minio.PutObjectOptions) error {
 	options.DisableContentSha256 = true // the MD5 guards the content
-	_, err := b.client.PutObject(ctx, b.bucket, key, bytes.NewReader(data), int64(len(data)), checksum(data), "", options)
+	_, err := b.client().PutObject(ctx, b.bucket, key, bytes.NewReader(data), int64(len(data)), checksum(data), "", options)
 	return err
 }
 
@@ -210,7 +226,10 @@ func (b *FS) complete(ctx context.Context, u fsys.Upload, options minio.PutObjec
 	for i, etag := range u.ETags {
 		parts[i] = minio.CompletePart{PartNumber: i + 1, ETag: etag}
 	}
-	_, err := b.client.CompleteMultipartUpload(ctx, b.bucket, key(u.Path), u.ID, parts, options)
+	_, err := b.client().CompleteMultipartUpload(ctx, b.bucket, key(u.Path), u.ID, parts, options)
+	if hasCode(err, "InvalidPart") && len(parts) > equalParts {
+		return fmt.Errorf("the server may need parts of one size, so raise %smultipart.size: %v", prefix, err)
+	}
 	return err
 }
 
@@ -223,7 +242,7 @@ func (b *FS) AbortUpload(ctx context.Context, u fsys.Upload) error {
 }
 
 func (b *FS) abort(ctx context.Context, p fsys.Path, key, id string) error {
-	err := b.do(ctx, "abort the upload to", p, func() error { return b.client.AbortMultipartUpload(ctx, b.bucket, key, id) })
+	err := b.do(ctx, "abort the upload to", p, func() error { return b.client().AbortMultipartUpload(ctx, b.bucket, key, id) })
 	if hasCode(err, minio.NoSuchUpload) {
 		return nil
 	}
@@ -234,7 +253,7 @@ func (b *FS) AbortUploads(ctx context.Context, dir fsys.Path) error {
 	for page := (minio.ListMultipartUploadsResult{IsTruncated: true}); page.IsTruncated; {
 		afterKey, afterID := page.NextKeyMarker, page.NextUploadIDMarker
 		err := b.do(ctx, "list the uploads to", dir, func() (err error) {
-			page, err = b.client.ListMultipartUploads(ctx, b.bucket, folderKey(dir), afterKey, afterID, "", 1000)
+			page, err = b.client().ListMultipartUploads(ctx, b.bucket, folderKey(dir), afterKey, afterID, "", 1000)
 			return err
 		})
 		if err != nil {

@@ -101,6 +101,7 @@ func (s Suite) execute(t *testing.T, dir, work string, script []byte) (printed, 
 		"STDOUT=" + filepath.Join(dir, "stdout"),
 		"XDG_STATE_HOME=" + filepath.Join(dir, "state"),
 		"HADOOP_CONF_DIR=",
+		"AWS_EC2_METADATA_DISABLED=true",
 		"LC_ALL=C.UTF-8",
 	}, s.Env)
 	// Only what the script prints counts, not its exit status.

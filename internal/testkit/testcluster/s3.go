@@ -58,10 +58,11 @@ func startS3(ctx context.Context, s *site) (map[string]string, error) {
 		return client.RemoveObject(ctx, "test", "ready", minio.RemoveObjectOptions{})
 	})
 	return map[string]string{
-		"AWS_ENDPOINT_URL":      "http://" + address,
-		"AWS_ACCESS_KEY_ID":     accessKey,
-		"AWS_SECRET_ACCESS_KEY": secretKey,
-		"AWS_REGION":            "us-east-1",
+		"AWS_ENDPOINT_URL":          "http://" + address,
+		"AWS_ACCESS_KEY_ID":         accessKey,
+		"AWS_SECRET_ACCESS_KEY":     secretKey,
+		"AWS_EC2_METADATA_DISABLED": "true",
+		"AWS_REGION":                "us-east-1",
 	}, err
 }
 
