@@ -17,9 +17,6 @@ import (
 	"github.com/gostream/gostream/internal/conf/backoff"
 )
 
-// ErrKerberos is the error for a cluster that YARN's client cannot log in to.
-var ErrKerberos = errors.New("the cluster uses Kerberos, which gostream does not support")
-
 const (
 	dialTimeout = 10 * time.Second
 	callTimeout = time.Minute
@@ -33,9 +30,8 @@ const (
 type Config struct {
 	Addresses []string // host:port of a server and its standbys
 	Protocol  string   // the Java interface, such as org.apache.hadoop.hdfs.protocol.ClientProtocol
-	Login     *Login
-	User      string // stands for a Login with simple authentication
-	Token     *Token // used in place of the login's own name, ticket or tokens if set
+	Login     *Login   // nil for this account, with simple authentication
+	Token     *Token   // used in place of the login's own name, ticket or tokens if set
 
 	// With Kerberos on, a token of the login's is used if it has this kind, and is for the alias or
 	// for one of the addresses. Otherwise its ticket is used, and the server must be the principal.
@@ -65,7 +61,7 @@ type Client struct {
 // NewClient returns a client that has not connected yet.
 func NewClient(c Config) *Client {
 	if c.Login == nil {
-		c.Login = Security{}.Login(c.User)
+		c.Login = Security{}.Login(accountName())
 	}
 	client := &Client{config: c}
 	rand.Read(client.id[:])

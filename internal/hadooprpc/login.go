@@ -3,7 +3,9 @@ package hadooprpc
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"os"
 	"regexp"
@@ -36,7 +38,8 @@ func (s Security) Login(user string) *Login {
 	files := slices.Concat(splitList(os.Getenv(TokenFileVariable)), s.TokenFiles)
 	return &Login{Security: s, User: user, Credentials: sync.OnceValues(func() (held Credentials, _ error) {
 		for _, file := range files {
-			if err := held.ReadFile(strings.TrimPrefix(file, "file:")); err != nil {
+			// As in Hadoop, a file that is gone is passed over: the launcher that left it may have ended.
+			if err := held.ReadFile(strings.TrimPrefix(file, "file:")); err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return Credentials{}, fmt.Errorf("cannot read the tokens: %w", err)
 			}
 		}

@@ -17,9 +17,13 @@ import (
 const TokenFileVariable = "HADOOP_TOKEN_FILE_LOCATION"
 
 const (
-	proxyUserProperty = "gostream.proxy.user"
-	fallbackProperty  = "ipc.client.fallback-to-simple-auth-allowed"
-	nameRulesProperty = "hadoop.security.auth_to_local"
+	proxyUserProperty  = "gostream.proxy.user"
+	keytabProperty     = "gostream.kerberos.keytab"
+	principalProperty  = "gostream.kerberos.principal"
+	jobTokensProperty  = "mapreduce.job.credentials.binary" // which -tokenCacheFile sets
+	tokenFilesProperty = "hadoop.token.files"
+	fallbackProperty   = "ipc.client.fallback-to-simple-auth-allowed"
+	nameRulesProperty  = "hadoop.security.auth_to_local"
 )
 
 // Security says how a client proves who it is, and how its connections are protected.
@@ -47,9 +51,9 @@ func ReadSecurity(properties map[string]string) (s Security, err error) {
 		NameRules:       text(nameRulesProperty),
 		TokensNameHosts: strings.EqualFold(text("hadoop.security.token.service.use_ip"), "false"),
 		ProxyUser:       cmp.Or(text(proxyUserProperty), os.Getenv("HADOOP_PROXY_USER")),
-		Keytab:          cmp.Or(text("gostream.kerberos.keytab"), os.Getenv("KRB5KEYTAB"), os.Getenv("KRB5_CLIENT_KTNAME")),
-		Principal:       cmp.Or(text("gostream.kerberos.principal"), os.Getenv("KRB5PRINCIPAL")),
-		TokenFiles:      splitList(text("mapreduce.job.credentials.binary") + "," + text("hadoop.token.files")),
+		Keytab:          cmp.Or(text(keytabProperty), os.Getenv("KRB5KEYTAB"), os.Getenv("KRB5_CLIENT_KTNAME")),
+		Principal:       cmp.Or(text(principalProperty), os.Getenv("KRB5PRINCIPAL")),
+		TokenFiles:      splitList(text(jobTokensProperty) + "," + text(tokenFilesProperty)),
 	}
 	if !s.Kerberos && !strings.EqualFold(cmp.Or(text(method), "simple"), "simple") {
 		return s, fmt.Errorf("%s is %q, and must be simple or kerberos", method, text(method))
@@ -67,6 +71,11 @@ func ReadSecurity(properties map[string]string) (s Security, err error) {
 func (s Security) OnNode() Security {
 	s.ProxyUser, s.Keytab, s.Principal, s.TokenFiles = "", "", "", nil
 	return s
+}
+
+// SubmitterProperties returns the properties behind what OnNode leaves out.
+func SubmitterProperties() []string {
+	return []string{proxyUserProperty, keytabProperty, principalProperty, jobTokensProperty, tokenFilesProperty}
 }
 
 // UserName returns the name under which the cluster knows this process's work.

@@ -186,7 +186,10 @@ func (j *Job) Locator() map[string]string {
 		for _, prefix := range []string{
 			"fs.defaultFS", "dfs.nameservices", "dfs.ha.namenodes.", "dfs.namenode.rpc-address", "dfs.client.use.datanode.hostname",
 			"yarn.resourcemanager.address", "yarn.resourcemanager.hostname", "yarn.resourcemanager.ha.",
-			"yarn.app.mapreduce.am.staging-dir", "gostream.fs.hdfs.root", SlurmDirProperty,
+			"yarn.app.mapreduce.am.staging-dir", "gostream.fs.hdfs.root", SlurmDirProperty, "fs.viewfs.mounttable.",
+			"hadoop.security.authentication", "hadoop.security.auth_to_local", "hadoop.rpc.protection", "dfs.data.transfer.protection",
+			"dfs.namenode.kerberos.principal", "yarn.resourcemanager.principal", "ipc.client.fallback-to-simple-auth-allowed",
+			"gostream.kerberos.", "gostream.proxy.user",
 		} {
 			if strings.HasPrefix(name, prefix) && !secret.IsName(name) && j.Redact(value) == value {
 				locator[name] = value

@@ -38,6 +38,8 @@ type YARNSettings struct {
 type ResourceManagers struct {
 	Addresses  []string // the port for clients
 	Schedulers []string // the port for ApplicationMasters
+	Security   hadooprpc.Security
+	Principal  hadooprpc.Principal
 	// How long a call is repeated before one has succeeded, and after.
 	// A wrong address should not take long to show, but a failover may.
 	FirstPatience, Patience time.Duration
@@ -63,15 +65,9 @@ func (b *builder) yarn(managers ResourceManagers) YARNSettings {
 }
 
 func (s *settings) resourceManagers() ResourceManagers {
-	const authentication, protection = "hadoop.security.authentication", "hadoop.rpc.protection"
-	if strings.EqualFold(s.word(authentication, ""), "kerberos") {
-		s.fail("%w (%s is kerberos)", hadooprpc.ErrKerberos, authentication)
-	}
-	if levels := s.list(protection); len(levels) > 0 && !slices.Contains(levels, "authentication") {
-		s.fail("%s is %s, and gostream supports only authentication", protection, strings.Join(levels, ","))
-	}
 	const patience = managerPrefix + "connect.max-wait.ms"
 	managers := ResourceManagers{
+		Security: s.security(), Principal: hadooprpc.ReadPrincipal(s.values, managerPrefix+"principal"),
 		Addresses: s.managerAddresses("address", "8032"), Schedulers: s.managerAddresses("scheduler.address", "8030"),
 		FirstPatience: s.millis(patience, 15*time.Second), Patience: s.millis(patience, 15*time.Minute),
 	}

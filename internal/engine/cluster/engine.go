@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/gostream/gostream/internal/fsys"
+	"github.com/gostream/gostream/internal/fsys/mount"
 	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
 	"github.com/gostream/gostream/internal/schedule"
@@ -50,7 +51,7 @@ type Node struct {
 // Launch is what an engine needs to start a job's processes.
 type Launch struct {
 	Job     *plan.Job
-	Files   fsys.FS
+	Files   *mount.Table
 	Binary  fsys.Path // shared with the user's other jobs
 	JobFile fsys.Path // in the job's staging folder
 	Log     fsys.Path // where an engine may send the coordinator's standard error, which explains an end with no history

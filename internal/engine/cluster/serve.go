@@ -38,9 +38,10 @@ func load(ctx context.Context, jobFile string, engines Engines) (*stagedJob, Eng
 	if err != nil {
 		return nil, nil, Node{}, err
 	}
+	staged.Job.Files = staged.Job.Files.OnNode()
 	engine := engines[staged.Job.Engine]
 	node, err := engine.Node()
-	return staged, engine, node, err
+	return staged, engine, node, errors.Join(err, useStagedTokens(name))
 }
 
 // Work is the process that WorkerArgs starts. args follow the word "worker". End ctx on SIGTERM.

@@ -13,6 +13,7 @@ import (
 	"github.com/gostream/gostream/internal/engine/wire"
 	"github.com/gostream/gostream/internal/format/input"
 	"github.com/gostream/gostream/internal/fsys"
+	"github.com/gostream/gostream/internal/fsys/mount"
 	"github.com/gostream/gostream/internal/plan"
 	"github.com/gostream/gostream/internal/schedule"
 )
@@ -139,7 +140,7 @@ func (s *session) checkReadable(ctx context.Context, p fsys.Path) error {
 	return err
 }
 
-func (s *stagedJob) launch(files fsys.FS) Launch {
+func (s *stagedJob) launch(files *mount.Table) Launch {
 	return Launch{Job: s.Job, Files: files, Binary: s.Binary, JobFile: s.control().Join(jobName), Log: s.Home.log(s.Job.ID)}
 }
 

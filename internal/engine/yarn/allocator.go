@@ -34,7 +34,7 @@ type allocator struct {
 	*master
 	settings  plan.YARNSettings
 	launch    cluster.Launch
-	resources hadooprpc.Message
+	resources hadooprpc.Message // what every worker's ContainerLaunchContextProto has: files and tokens
 	manager   *hadooprpc.Client // the ResourceManager's port for clients, which tells of nodes and queues
 
 	asks         asks
@@ -63,7 +63,7 @@ func newAllocator(m *master, launch cluster.Launch, resources hadooprpc.Message)
 }
 
 func (a *allocator) run(ctx context.Context) {
-	a.manager = hadooprpc.NewClient(hadooprpc.Config{Addresses: a.settings.Managers.Addresses, Protocol: clientProtocol, User: a.launch.Job.User})
+	a.manager = hadooprpc.NewClient(managerConfig(a.settings.Managers, a.login))
 	defer a.manager.Close()
 	defer a.starts.Wait()
 	for {
@@ -250,7 +250,7 @@ func (a *allocator) accept(ctx context.Context, granted hadooprpc.Fields) {
 		Bytes(startLaunch, launchContext(a.resources, cluster.WorkerArgs(jobFileName, a.launch.Address, name)))
 	a.starts.Go(func() {
 		a.startSlots <- struct{}{}
-		err := startContainer(ctx, worker.Node, token, start)
+		err := a.startContainer(ctx, worker.Node, token, start)
 		<-a.startSlots
 		if err == nil {
 			return
@@ -263,8 +263,8 @@ func (a *allocator) accept(ctx context.Context, granted hadooprpc.Fields) {
 }
 
 // startContainer sends a StartContainerRequestProto to a NodeManager.
-func startContainer(ctx context.Context, address string, token hadooprpc.Token, start hadooprpc.Message) error {
-	node := hadooprpc.NewClient(hadooprpc.Config{Addresses: []string{address}, Protocol: containerProtocol, Token: &token})
+func (m *master) startContainer(ctx context.Context, address string, token hadooprpc.Token, start hadooprpc.Message) error {
+	node := hadooprpc.NewClient(hadooprpc.Config{Addresses: []string{address}, Protocol: containerProtocol, Login: m.login, Token: &token})
 	defer node.Close()
 	response, err := node.Call(ctx, "startContainers", hadooprpc.Message{}.Bytes(onlyField, start))
 	if err != nil {

@@ -25,16 +25,17 @@ func untilStored(ctx context.Context) iter.Seq[int] {
 
 // client submits and follows applications.
 type client struct {
+	login   *hadooprpc.Login
 	manager *hadooprpc.Client
 	largest hadooprpc.Fields // the largest container, known after NewJobID
 }
 
 // Connect returns a client of the site's ResourceManagers.
 func (Engine) Connect(site plan.Site) cluster.Client {
-	managers := site.Managers
-	return &client{manager: hadooprpc.NewClient(hadooprpc.Config{
-		Addresses: managers.Addresses, Protocol: clientProtocol, User: site.Files.User, FirstPatience: managers.FirstPatience, Patience: managers.Patience,
-	})}
+	login := site.Managers.Security.Login(site.Files.User)
+	config := managerConfig(site.Managers, login)
+	config.FirstPatience, config.Patience = site.Managers.FirstPatience, site.Managers.Patience
+	return &client{login: login, manager: hadooprpc.NewClient(config)}
 }
 
 // Name is empty, because clients may spell one ResourceManager's address in many ways.
@@ -119,10 +120,14 @@ func (c *client) submission(ctx context.Context, launch cluster.Launch) (hadoopr
 	if err != nil {
 		return nil, err
 	}
+	resources, borrowedTokens, err := c.addTokens(ctx, resources, launch)
+	if err != nil {
+		return nil, err
+	}
 	id, _ := job.ParseID(launch.Job.ID)
 	application := hadooprpc.Message{}.Bytes(submissionID, applicationID(id)).Text(submissionName, launch.Job.Name).Text(submissionQueue, settings.Queue).
 		Bytes(submissionLaunch, launchContext(resources, cluster.CoordinatorArgs(jobFileName))).Bytes(submissionResource, resourceOf(settings.Master)).
-		Int(submissionMaxAttempts, int64(settings.MaxAttempts)).Text(submissionType, applicationType)
+		Int(submissionMaxAttempts, int64(settings.MaxAttempts)).Text(submissionType, applicationType).Bool(submissionCancelTokens, !borrowedTokens)
 	if settings.Priority >= 0 {
 		application = application.Bytes(submissionPriority, hadooprpc.Message{}.Int(onlyField, int64(settings.Priority)))
 	}

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/colinmarc/hdfs/v2"
-
 	"github.com/gostream/gostream/genericopts"
 	"github.com/gostream/gostream/internal/engine/cluster"
 	"github.com/gostream/gostream/internal/engine/mailbox"
@@ -23,6 +21,7 @@ const maxDiagnostics = 8 << 10
 
 // master is the ApplicationMaster: it gets containers for the coordinator and starts workers in them.
 type master struct {
+	login     *hadooprpc.Login
 	scheduler *hadooprpc.Client
 	host      string
 	attempt   int
@@ -54,7 +53,8 @@ func (e Engine) Join(ctx context.Context, launch cluster.Launch) (cluster.Alloca
 	if err != nil {
 		return nil, err
 	}
-	token, err := schedulerToken()
+	login := managers.Security.OnNode().Login(launch.Job.User)
+	token, workerTokens, err := masterTokens(ctx, login)
 	if err != nil {
 		return nil, err
 	}
@@ -63,8 +63,10 @@ func (e Engine) Join(ctx context.Context, launch cluster.Launch) (cluster.Alloca
 		return nil, err
 	}
 	m := &master{
+		login: login,
 		scheduler: hadooprpc.NewClient(hadooprpc.Config{
-			Addresses: managers.Schedulers, Protocol: masterProtocol, Token: token, FirstPatience: managers.FirstPatience, Patience: managers.Patience,
+			Addresses: managers.Schedulers, Protocol: masterProtocol, Login: login, Token: token,
+			FirstPatience: managers.FirstPatience, Patience: managers.Patience,
 		}),
 		host:    host,
 		attempt: attempt,
@@ -77,23 +79,9 @@ func (e Engine) Join(ctx context.Context, launch cluster.Launch) (cluster.Alloca
 	}
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
-	running.Go(func() { newAllocator(m, launch, resources).run(ctx) })
+	running.Go(func() { newAllocator(m, launch, append(resources, workerTokens...)).run(ctx) })
 	m.stop = func() { cancel(); running.Wait() }
 	return m, nil
-}
-
-// schedulerToken returns the token that the ResourceManager made for this attempt.
-func schedulerToken() (*hadooprpc.Token, error) {
-	path := os.Getenv("HADOOP_TOKEN_FILE_LOCATION")
-	credentials, err := hdfs.LoadCredentialsFile(path)
-	if err != nil {
-		return nil, fmt.Errorf("read the container's tokens: %w", err)
-	}
-	token, err := credentials.GetToken("YARN_AM_RM_TOKEN")
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return &hadooprpc.Token{Identifier: token.Identifier, Password: token.Password}, nil
 }
 
 func (m *master) register(ctx context.Context) error {

@@ -21,12 +21,13 @@ const (
 	// LocalResourceProto
 	localURL, localSize, localTime, localType, localVisibility = 1, 2, 3, 4, 5
 	// ContainerLaunchContextProto
-	launchResources, launchCommand = 1, 5
+	launchResources, launchTokens, launchCommand = 1, 2, 5
 	// GetNewApplicationResponseProto
 	newApplicationID, newApplicationLargest = 1, 2
 	// ApplicationSubmissionContextProto
 	submissionID, submissionName, submissionQueue, submissionPriority, submissionLaunch         = 1, 2, 3, 4, 5
 	submissionMaxAttempts, submissionResource, submissionType, submissionTags, submissionLabels = 8, 9, 10, 12, 16
+	submissionCancelTokens                                                                      = 7
 	submissionMasterAsk                                                                         = 17
 	// ApplicationReportProto
 	reportID, reportUser, reportQueue, reportName, reportState, reportURL, reportDiagnostics = 1, 2, 3, 4, 8, 9, 10
