@@ -62,6 +62,48 @@ func (d *lzopDecoder) Read(p []byte) (int, error) {
 	return n, nil
 }
 
+// LzopSplit reads an lzop file block by block, perhaps from the middle.
+type LzopSplit struct {
+	decoder lzopDecoder
+	source  watchedSource
+}
+
+// NewLzopSplit reads source, which is at the start of the file.
+func NewLzopSplit(source io.Reader) *LzopSplit {
+	s := &LzopSplit{source: watchedSource{Reader: source}}
+	s.decoder.in.Reset(&s.source, 0)
+	return s
+}
+
+// SkipTo reads the header, and goes on with the block at offset. seek must move the source there.
+func (s *LzopSplit) SkipTo(offset int64, seek func(int64) error) error {
+	if err := s.decoder.readHeader(); err != nil {
+		return s.explain(err)
+	}
+	s.decoder.in.Reset(&s.source, offset)
+	return seek(offset)
+}
+
+// NextBlock returns the next block's data, which is valid until the next call, or io.EOF.
+func (s *LzopSplit) NextBlock() ([]byte, error) {
+	for s.decoder.unread = nil; len(s.decoder.unread) == 0; {
+		if err := s.decoder.advance(); err != nil {
+			return nil, s.explain(err)
+		}
+	}
+	return s.decoder.unread, nil
+}
+
+// Offset is where the last block that was read ends in the file.
+func (s *LzopSplit) Offset() int64 { return s.decoder.in.Offset() }
+
+func (s *LzopSplit) explain(err error) error {
+	if err == io.EOF || err == s.source.err {
+		return err
+	}
+	return Lzop.badData(err)
+}
+
 func (d *lzopDecoder) advance() error {
 	if d.inFile {
 		return d.readBlock()

@@ -57,7 +57,8 @@ type batch struct {
 	err     error // nil if reader has more
 }
 
-// NewParallelReader is NewReaderWindow for a file. Its batches hold about memory bytes at most.
+// NewParallelReader is NewReaderWindow for a file. Its batches hold about memory bytes at most;
+// with 0 it reads nothing ahead.
 func (c Codec) NewParallelReader(source io.Reader, maxWindow, memory int64) *ParallelReader {
 	r := &ParallelReader{codec: c, maxWindow: maxWindow, memory: memory}
 	r.Reset(source)
@@ -192,18 +193,23 @@ func (r *ParallelReader) measureBatch() (size int, window int64) {
 	return size, window
 }
 
-// bgzipMemberEnd returns the end of the member at start, or 0 if that is not bgzip's. Its header has
-// one extra field, BC, which holds the member's size less one.
+// MayHaveParts reports whether a ParallelReader may make batches of the file that starts with head.
+func MayHaveParts(head []byte) bool { return isBgzip(head) || forMark(head) == Zstd }
+
+// The header of a bgzip member has one extra field, BC, which holds the member's size less one.
+const bgzipHeaderSize = 18
+
+func isBgzip(member []byte) bool {
+	const hasExtra, extraOffset, extra = "\x04", 10, "\x06\x00BC\x02\x00"
+	return len(member) >= bgzipHeaderSize && bytes.HasPrefix(member, []byte(gzipMagic+hasExtra)) && bytes.HasPrefix(member[extraOffset:], []byte(extra))
+}
+
+// bgzipMemberEnd returns the end of the member at start, or 0 if that is not bgzip's.
 func (r *ParallelReader) bgzipMemberEnd(start int) int {
-	const headerSize, hasExtra, extraOffset, extra = 18, "\x04", 10, "\x06\x00BC\x02\x00"
-	if !r.has(start + headerSize) {
+	if !r.has(start+bgzipHeaderSize) || !isBgzip(r.ahead[start:]) {
 		return 0
 	}
-	header := r.ahead[start : start+headerSize]
-	if !bytes.HasPrefix(header, []byte(gzipMagic+hasExtra)) || !bytes.HasPrefix(header[extraOffset:], []byte(extra)) {
-		return 0
-	}
-	return start + int(binary.LittleEndian.Uint16(header[headerSize-2:])) + 1
+	return start + int(binary.LittleEndian.Uint16(r.ahead[start+bgzipHeaderSize-2:])) + 1
 }
 
 // zstdFrameEnd returns the end of the frame at start and its window, or 0 if it cannot be a batch's.

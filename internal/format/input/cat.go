@@ -8,13 +8,12 @@ package input
 //	catplan.go    the cuts move to the starts of records, and the pieces become splits
 //	catstream.go  the same for pipes and large compressed files, as their bytes arrive
 //	catformat.go  the ways in which a piece is stored
+//	cattable.go   those of them that serve Parquet and Avro
 //	catreader.go  a split becomes a mapper's bytes
 
 import (
 	"slices"
-	"strings"
 
-	"github.com/gostream/gostream/internal/format/codec"
 	"github.com/gostream/gostream/internal/format/records"
 	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/fsys/glob"
@@ -24,23 +23,27 @@ import (
 type Cat struct {
 	Inputs []CatInput // in the order of reading
 
-	Format      string // --format; empty: by each file's name and content
-	Header      string // --header; empty: not given
-	RecordStart string // --record-start
-	RecordLines int    // --record-lines
-	PerFile     bool   // --per-file
-	Limit       int64  // --limit; 0: none
+	Format      string   // --format; empty: by each file's name and content
+	Columns     []string // --columns
+	Header      string   // --header; empty: not given
+	RecordStart string   // --record-start
+	RecordLines int      // --record-lines
+	PerFile     bool     // --per-file
+	Limit       int64    // --limit; 0: none
 
-	Slots  int  // mappers that run at once; 0 on a cluster that has not been told
-	Maps   int  // --maps; 0: as many as keep the slots busy
-	Sorted bool // nothing is printed before the input ends, so a slow pipe's lines are in no hurry
-	Stable bool // as in Config
+	Slots  int   // mappers that run at once; 0 on a cluster that has not been told
+	Maps   int   // --maps; 0: as many as keep the slots busy
+	Memory int64 // the budget in bytes, if the job sets one
+	Sorted bool  // nothing is printed before the input ends, so a slow pipe's lines are in no hurry
+	Stable bool  // as in Config
 }
 
 // The values of Cat.Format.
 const (
-	FormatLines = "lines"
-	FormatCSV   = "csv"
+	FormatLines   = "lines"
+	FormatCSV     = "csv"
+	FormatParquet = "parquet"
+	FormatAvro    = "avro"
 )
 
 // The values of Cat.Header.
@@ -83,7 +86,7 @@ func (c *Cat) isCSV(p fsys.Path) bool {
 	if c.Format != "" || c.RecordStart != "" || c.RecordLines > 0 {
 		return c.Format == FormatCSV
 	}
-	return strings.HasSuffix(strings.ToLower(codec.TrimSuffix(p.Base())), ".csv")
+	return isCSVName(p.Base())
 }
 
 // goesWhole reports whether a file must have a mapper to itself. That holds for CSV unless the user

@@ -22,6 +22,8 @@ const (
 	storedText              // whole records of a file that is plain text
 	decodedText             // whole records, counted in the text that the file decodes to
 	bzip2Lines              // the lines that start in the bzip2 blocks that start in the range
+	parquetRows             // the rows that stand for the range
+	avroRows                // likewise
 )
 
 // byteFormat cuts files of one Form into pieces, and reads a piece as the bytes that a mapper gets.
@@ -37,6 +39,8 @@ func (f Form) format() byteFormat {
 		storedText:  storedFormat{},
 		decodedText: decodedFormat{},
 		bzip2Lines:  bzip2Format{},
+		parquetRows: parquetFormat{},
+		avroRows:    avroFormat{},
 	}[f]
 }
 
@@ -44,13 +48,21 @@ func (f Form) format() byteFormat {
 type content struct {
 	io.Reader
 	packing codec.Codec
-	isAsIs  bool // the bytes are those of the file, from the piece's start and Skip on
+	isAsIs  bool       // the bytes are those of the file, from the piece's start and Skip on
+	table   magic.Kind // the text is the rows of such a file
 }
 
 // decoders turns stored bytes into text, one file after another, and keeps the buffers of each codec.
 type decoders struct {
-	cat     *Cat
-	readers map[codec.Codec]*codec.Reader
+	cat         *Cat
+	maxRecord   int
+	batchMemory int64        // 0 for a pipe, whose lines must not wait while more is read ahead
+	newSpool    func() *held // set where a pipe is read
+	readers     map[codec.Codec]*codec.ParallelReader
+}
+
+func (c Config) decoders() *decoders {
+	return &decoders{cat: c.Cat, maxRecord: c.maxRecord(), batchMemory: taskBatchMemory}
 }
 
 func readHead(r io.Reader) ([]byte, error) {
@@ -62,8 +74,9 @@ func readHead(r io.Reader) ([]byte, error) {
 	return head[:n], err
 }
 
-// decode decompresses a file whose first bytes have been read, and refuses one that is not text.
-func (d *decoders) decode(name string, head []byte, rest io.Reader) (text content, err error) {
+// decode decompresses a file whose first bytes have been read, makes text of a table, and refuses what else is not text.
+func (d *decoders) decode(f *pieceFile, head []byte, rest io.Reader) (text content, err error) {
+	name := f.piece.Path.Base()
 	text.packing = codec.Detect(name, head)
 	if text.packing != codec.None {
 		rest = d.readerOf(text.packing, io.MultiReader(bytes.NewReader(head), rest))
@@ -71,11 +84,19 @@ func (d *decoders) decode(name string, head []byte, rest io.Reader) (text conten
 			return text, err
 		}
 	}
+	text.Reader = io.MultiReader(bytes.NewReader(head), rest)
+	if text.table, err = d.cat.tableKind(name, head); err != nil {
+		return text, err
+	}
+	if text.table != magic.None {
+		text.Reader, err = d.decodeTable(text.table, f, text.Reader, text.packing != codec.None || d.newSpool != nil)
+		return text, err
+	}
 	if kind := magic.Identify(head); kind != magic.None && !d.cat.PerFile && d.cat.Format != FormatLines {
 		return text, fmt.Errorf("it is %s, not lines of text: %s; or give --per-file to pass each file whole to a mapper "+
 			"that reads it, or --format lines to take it for lines", kind, kind.Advice())
 	}
-	text.Reader, text.isAsIs = io.MultiReader(bytes.NewReader(head), rest), text.packing == codec.None
+	text.isAsIs = text.packing == codec.None
 	return text, nil
 }
 
@@ -85,9 +106,9 @@ func (d *decoders) readerOf(packing codec.Codec, source io.Reader) io.Reader {
 		return reader
 	}
 	if d.readers == nil {
-		d.readers = map[codec.Codec]*codec.Reader{}
+		d.readers = map[codec.Codec]*codec.ParallelReader{}
 	}
-	d.readers[packing] = packing.NewReaderWindow(source, codec.LargestWindow)
+	d.readers[packing] = packing.NewParallelReader(source, codec.LargestWindow, d.batchMemory)
 	return d.readers[packing]
 }
 
@@ -102,22 +123,52 @@ func (wholeFormat) cut(_ context.Context, _ *catPlanner, f *catFile) ([]Piece, e
 }
 
 func (wholeFormat) open(d *decoders, f *pieceFile) (content, error) {
-	if err := f.seek(0); err != nil {
-		return content{}, err
-	}
-	stored := io.LimitReader(f, f.piece.FileSize)
-	if f.piece.FileSize == 0 && hasNoSize(f.stream) {
-		stored = f.stream
-	}
-	head, err := readHead(stored)
+	head, stored, err := d.readStoredHead(f)
 	if err != nil {
 		return content{}, err
 	}
-	text, err := d.decode(f.piece.Path.Base(), head, stored)
+	text, err := d.decode(f, head, stored)
 	if err == nil {
 		_, err = io.CopyN(io.Discard, text, f.piece.Skip)
 	}
 	return text, err
+}
+
+// readStoredHead returns a file's first bytes, and a reader of the others. Of what is likely to be
+// Parquet it asks for no more than those, since a remote file would send on.
+func (d *decoders) readStoredHead(f *pieceFile) (head []byte, rest io.Reader, err error) {
+	size := f.piece.FileSize
+	if size > magic.HeadSize && d.cat.expectsParquet(f.piece.Path.Base()) {
+		head = make([]byte, magic.HeadSize)
+		_, err := f.ReadAt(head, 0)
+		return head, &lateReader{file: f, offset: magic.HeadSize}, err
+	}
+	if err := f.seek(0); err != nil {
+		return nil, nil, err
+	}
+	rest = io.LimitReader(f, size)
+	if size == 0 && hasNoSize(f.stream) {
+		rest = f.stream
+	}
+	head, err = readHead(rest)
+	return head, rest, err
+}
+
+// lateReader opens a file at an offset when it is first read.
+type lateReader struct {
+	file   *pieceFile
+	offset int64
+	rest   io.Reader
+}
+
+func (r *lateReader) Read(p []byte) (int, error) {
+	if r.rest == nil {
+		if err := r.file.seek(r.offset); err != nil {
+			return 0, err
+		}
+		r.rest = io.LimitReader(r.file, r.file.piece.FileSize-r.offset)
+	}
+	return r.rest.Read(p)
 }
 
 // hasNoSize reports whether an open file claims to be empty, as those of /proc do whatever they hold.

@@ -59,8 +59,7 @@ func (p *catPlanner) listMatches(ctx context.Context, in *CatInput) ([]*catFile,
 	if err != nil {
 		return nil, err
 	}
-	// The folders before the first wildcard keep their spelling in the names of the matches.
-	plain := in.Typed[:strings.LastIndexByte(in.Typed[:max(strings.IndexAny(in.Typed, `*?[{\`), 0)], '/')+1]
+	plain := plainFolders(in.Typed) // These keep their spelling in the names of the matches.
 	wild, root := strings.Trim(in.Typed[len(plain):], "/"), in.Path
 	for range strings.SplitSeq(wild, "/") {
 		root = root.Dir()
@@ -77,6 +76,11 @@ func (p *catPlanner) listMatches(ctx context.Context, in *CatInput) ([]*catFile,
 		name, _ := root.Rel(match)
 		return plain + name
 	})
+}
+
+// plainFolders returns the folders before a pattern's first wildcard.
+func plainFolders(pattern string) string {
+	return pattern[:strings.LastIndexByte(pattern[:max(strings.IndexAny(pattern, `*?[{\`), 0)], '/')+1]
 }
 
 // listBelow returns a file itself, or the files of a folder and of all folders in it.

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/gostream/gostream/internal/format/codec"
+	"github.com/gostream/gostream/internal/format/magic"
 	"github.com/gostream/gostream/internal/format/records"
 	"github.com/gostream/gostream/internal/fsys"
 )
@@ -56,6 +57,12 @@ type catFile struct {
 }
 
 func (f *catFile) isPipe() bool { return !f.Mode.IsRegular() }
+
+func (f *catFile) piece(start, length int64) Piece {
+	piece := f.file.piece(start, length)
+	piece.PartitionPath = f.partitionPath()
+	return piece
+}
 
 func (f *catFile) reader(ctx context.Context, fs fsys.FS) *pieceFile {
 	return &pieceFile{ctx: ctx, fs: fs, piece: f.piece(0, f.Size), observer: unobserved{}}
@@ -166,7 +173,11 @@ func (p *catPlanner) examine(ctx context.Context, f *catFile) error {
 	switch {
 	case opened.isAsIs:
 		f.form = storedText
-	case opened.packing == codec.Bzip2 && isLines && !p.hasHeader() && f.Size >= 2*minBzip2Piece && p.Maps == 0:
+	case opened.table == magic.Parquet && opened.packing == codec.None:
+		f.form = parquetRows
+	case opened.table == magic.Avro && opened.packing == codec.None:
+		f.form = avroRows
+	case opened.packing == codec.Bzip2 && opened.table == magic.None && isLines && !p.hasHeader() && f.Size >= 2*minBzip2Piece && p.Maps == 0:
 		f.form = bzip2Lines
 	case p.Maps > 0 && p.canSpool():
 		return p.spool(ctx, f, io.Copy)
@@ -178,7 +189,10 @@ func (p *catPlanner) examine(ctx context.Context, f *catFile) error {
 
 // readText shows read the text of a file or pipe from its start.
 func (p *catPlanner) readText(ctx context.Context, f *catFile, read func(content) error) (err error) {
-	stored, decoders := f.reader(ctx, p.fs), &decoders{cat: p.Cat}
+	stored, decoders := f.reader(ctx, p.fs), &decoders{cat: p.Cat, maxRecord: p.maxRecord}
+	if !f.isPipe() && f.streamed {
+		decoders.batchMemory = p.streamBatchMemory()
+	}
 	var text content
 	switch {
 	case f.isPipe():
@@ -187,9 +201,10 @@ func (p *catPlanner) readText(ctx context.Context, f *catFile, read func(content
 			return err
 		}
 		defer pipe.stop()
+		decoders.newSpool = func() *held { return p.source.newSpool(0) }
 		var head []byte
 		if head, err = pipe.head(); err == nil {
-			text, err = decoders.decode(f.Path.Base(), head, pipe)
+			text, err = decoders.decode(stored, head, pipe)
 		}
 	case f.form == storedText:
 		text, err = storedFormat{}.open(decoders, stored)

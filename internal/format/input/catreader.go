@@ -20,7 +20,7 @@ type CatReader struct {
 	ctx      context.Context
 	fs       fsys.FS
 	observer Observer
-	decoders decoders
+	decoders *decoders
 
 	added  []byte  // the header or an LF, to be given before more is read
 	pieces []Piece // not yet opened
@@ -36,7 +36,7 @@ type CatReader struct {
 
 // OpenCat opens a split that Splits or a Source made under c, whose Cat is set.
 func OpenCat(ctx context.Context, fs fsys.FS, c Config, s Split, o Observer) *CatReader {
-	return &CatReader{ctx: ctx, fs: fs, observer: o, decoders: decoders{cat: c.Cat}, added: s.Header, pieces: s.Pieces}
+	return &CatReader{ctx: ctx, fs: fs, observer: o, decoders: c.decoders(), added: s.Header, pieces: s.Pieces}
 }
 
 // Read gives bytes of only one piece at a time.
@@ -67,7 +67,7 @@ func (r *CatReader) openPiece() (err error) {
 	piece := r.pieces[0]
 	r.pieces, r.lastByte = r.pieces[1:], '\n'
 	r.file = &pieceFile{ctx: r.ctx, fs: r.fs, piece: piece, observer: r.observer}
-	if r.text, err = piece.Form.format().open(&r.decoders, r.file); err != nil {
+	if r.text, err = piece.Form.format().open(r.decoders, r.file); err != nil {
 		return r.file.fail(unexpectedEnd(err))
 	}
 	if !r.text.isAsIs || piece.Length < minLentPiece {

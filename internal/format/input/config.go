@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/gostream/gostream/internal/format/codec"
+	"github.com/gostream/gostream/internal/format/parquet"
 	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/job"
 )
@@ -28,7 +30,7 @@ type Config struct {
 
 	Maps           int   // mapreduce.job.maps, a hint
 	MinSplit       int64 // mapreduce.input.fileinputformat.split.minsize
-	MaxSplit       int64 // mapreduce.input.fileinputformat.split.maxsize; only for CombineText
+	MaxSplit       int64 // mapreduce.input.fileinputformat.split.maxsize; only for CombineText and Parquet
 	StdinBlockSize int64 // fs.local.block.size, for standard input and pipes
 	LinesPerMap    int   // mapreduce.input.lineinputformat.linespermap
 
@@ -37,6 +39,11 @@ type Config struct {
 	MaxLineLength int    // mapreduce.input.linerecordreader.line.maxlength
 	Marks         Marks
 	MaxRecord     int // gostream.record.max.mb, in bytes
+
+	AddedCodecs   []codec.Codec        // those of hadoop-lzo in io.compression.codecs
+	MaxWindow     int64                // gostream.input.zstd.window.mb, in bytes
+	AnySuffix     bool                 // a format that reads only the names with its own suffix reads the others too
+	ParquetFields []parquet.Projection // parquet.read.schema
 }
 
 // Marks are the settings of StreamXmlRecordReader.
@@ -76,8 +83,9 @@ type Piece struct {
 	Exact bool
 
 	// These are for `gostream run`.
-	Form Form
-	Skip int64 // the length of a whole file's header, which is left out
+	Form          Form
+	Skip          int64  // the length of a whole file's header, which is left out
+	PartitionPath string // the file's path below the given one, if that may hold Hive's partitions
 
 	// The file as it was listed. A reader fails if it has changed.
 	FileSize int64

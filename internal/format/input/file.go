@@ -50,6 +50,42 @@ func (f *pieceFile) seek(offset int64) error {
 	return nil
 }
 
+// openAt is seek for a reader that opens the file itself. Closing the result does nothing.
+func (f *pieceFile) openAt(offset int64) (io.ReadCloser, error) {
+	return io.NopCloser(f), f.seek(offset)
+}
+
+// ReadAt fetches just these bytes, which must lie within the file, and leaves the stream alone.
+func (f *pieceFile) ReadAt(p []byte, offset int64) (int, error) {
+	if err := f.ctx.Err(); err != nil || len(p) == 0 {
+		return 0, err
+	}
+	var source io.Reader
+	if f.piece.held != nil {
+		source = f.piece.held.reader(offset)
+	} else {
+		stream, err := f.fs.Open(fsys.WithReadLength(f.ctx, int64(len(p))), f.piece.Path, offset)
+		if err != nil {
+			return 0, err
+		}
+		defer stream.Close()
+		source = stream
+	}
+	n, err := fill(source, p)
+	if n == len(p) {
+		return n, nil
+	}
+	if err == io.EOF {
+		err = errChanged
+	}
+	return n, err
+}
+
+// setProgress tells report what share of the piece has been read, where there is no stream to show it.
+func (f *pieceFile) setProgress(share float64) {
+	f.offset = f.piece.Start + int64(share*float64(f.piece.Length))
+}
+
 func (f *pieceFile) Read(p []byte) (int, error) {
 	if err := f.ctx.Err(); err != nil {
 		return 0, err

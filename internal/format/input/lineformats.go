@@ -24,7 +24,8 @@ func (textFormat) cut(_ context.Context, k *cutter, f file) error {
 
 // canSplitLines reports whether a reader that starts in mid-file finds the same lines as one that does not.
 func canSplitLines(f file, c Config) bool {
-	return f.packing() == codec.None || f.packing() == codec.Bzip2 && lookBehind(c.delimiter()) == 0
+	packing := c.packing(f.Path)
+	return packing == codec.None || packing == codec.Bzip2 && lookBehind(c.delimiter()) == 0
 }
 
 func (textFormat) open(f pieceFile, c Config) (Reader, error) { return openLines(f, c, "") }
@@ -100,7 +101,7 @@ func (nLineFormat) cut(ctx context.Context, k *cutter, f file) error {
 }
 
 func (k *cutter) addLines(f file, lines *lineReader) error {
-	packed := f.packing() != codec.None
+	packed := k.config.packing(f.Path) != codec.None
 	for begin := int64(0); ; begin = lines.offset {
 		count := 0
 		for ; count < max(k.config.LinesPerMap, 1); count++ {

@@ -36,6 +36,9 @@ func (r *lineReader) Next() (key, value writable.Value, err error) {
 	if offset == r.text.offset {
 		offset -= r.text.dropped
 	}
+	if r.text.lzop != nil {
+		offset = r.text.lzop.keyOf(offset)
+	}
 	return writable.LongOf(&r.key, offset), writable.TextOf(line), nil
 }
 

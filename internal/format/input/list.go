@@ -2,8 +2,11 @@ package input
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/gostream/gostream/internal/fsys"
@@ -16,16 +19,19 @@ type lister struct {
 	config Config
 	files  []fsys.Info
 	pipes  []fsys.Path // devices too: whatever can be read only once, and has no size
+
+	// What warnings tells of.
+	otherSuffix, mapFileIndexes fileCount
 }
 
-func list(ctx context.Context, fs fsys.FS, c Config) (files []fsys.Info, pipes []fsys.Path, err error) {
-	l := lister{fs: fs, config: c}
+func list(ctx context.Context, fs fsys.FS, c Config) (*lister, error) {
+	l := &lister{fs: fs, config: c}
 	for _, pattern := range c.Paths {
 		if err := l.addMatches(ctx, pattern); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 	}
-	return l.files, l.pipes, nil
+	return l, nil
 }
 
 func (l *lister) addMatches(ctx context.Context, pattern fsys.Path) error {
@@ -80,28 +86,69 @@ func (l *lister) addFolder(ctx context.Context, dir fsys.Path) error {
 	if err != nil {
 		return err
 	}
+	traits := l.config.format().traits()
+	if traits.readsMapFiles && isMapFile(entries) {
+		l.mapFileIndexes.add(dir.Join(mapFileIndex))
+	}
 	for _, entry := range entries {
 		switch {
 		case isHidden(entry.Path):
 		case !entry.IsDir:
 			l.addFile(entry)
-		case l.config.Recursive:
+		case l.config.Recursive || traits.alwaysRecursive:
 			if err := l.addFolder(ctx, entry.Path); err != nil {
 				return err
 			}
-		case !l.config.IgnoreSubdirs:
-			return fmt.Errorf("not a file: %s (to read the folders inside an input folder, "+
-				"set -D mapreduce.input.fileinputformat.input.dir.recursive=true)", entry.Path)
+		default:
+			if err := l.addInnerFolder(ctx, entry); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
+// A MapFile is a folder of two SequenceFiles: the records, and every 128th key with its offset.
+const mapFileData, mapFileIndex = "data", "index"
+
+func isMapFile(entries []fsys.Info) bool {
+	has := func(name string) bool {
+		return slices.ContainsFunc(entries, func(entry fsys.Info) bool { return entry.Path.Base() == name })
+	}
+	return has(mapFileData) && has(mapFileIndex)
+}
+
+// addInnerFolder takes a folder inside an input folder, where those are not walked.
+func (l *lister) addInnerFolder(ctx context.Context, folder fsys.Info) error {
+	if l.config.format().traits().readsMapFiles {
+		data, err := l.fs.Stat(ctx, folder.Path.Join(mapFileData))
+		if err == nil && !data.IsDir {
+			l.addFile(data)
+			return nil
+		} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	if !l.config.IgnoreSubdirs && l.hasWantedSuffix(folder.Path) {
+		return fmt.Errorf("not a file: %s (to read the folders inside an input folder, "+
+			"set -D mapreduce.input.fileinputformat.input.dir.recursive=true)", folder.Path)
+	}
+	return nil
+}
+
+func (l *lister) hasWantedSuffix(p fsys.Path) bool {
+	return l.config.AnySuffix || strings.HasSuffix(p.Base(), l.config.format().traits().onlySuffix)
+}
+
 func (l *lister) addFile(file fsys.Info) {
-	if file.Mode.IsRegular() {
-		l.files = append(l.files, file)
-	} else {
+	switch side := l.config.format().traits().sideSuffix; {
+	case !file.Mode.IsRegular():
 		l.pipes = append(l.pipes, file.Path)
+	case side != "" && strings.HasSuffix(file.Path.Base(), side):
+	case !l.hasWantedSuffix(file.Path):
+		l.otherSuffix.add(file.Path)
+	default:
+		l.files = append(l.files, file)
 	}
 }
 

@@ -52,7 +52,7 @@ const (
 	asBinary
 )
 
-func (sequenceFormat) traits() traits { return traits{} }
+func (sequenceFormat) traits() traits { return traits{readsMapFiles: true} }
 
 func (sequenceFormat) cut(_ context.Context, k *cutter, f file) error {
 	const syncMarkDistance = 100 << 10
@@ -68,9 +68,8 @@ type sequenceReader struct {
 
 func (s sequenceFormat) open(f pieceFile, c Config) (Reader, error) {
 	r := &sequenceReader{file: f, as: s.as}
-	open := func(offset int64) (io.ReadCloser, error) { return io.NopCloser(&r.file), r.file.seek(offset) }
 	var err error
-	if r.records, err = seqfile.Open(open, f.piece.Start, f.piece.Start+f.piece.Length, c.maxRecord()); err != nil {
+	if r.records, err = seqfile.Open(r.file.openAt, f.piece.Start, f.piece.Start+f.piece.Length, c.maxRecord()); err != nil {
 		r.file.closeStream()
 		return nil, r.file.fail(err)
 	}

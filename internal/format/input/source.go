@@ -68,11 +68,11 @@ func stdinPath() fsys.Path { return fsys.Local("/dev/stdin") }
 
 // planKeyed lists the splits of the streaming flags, and returns what delivers those of the pipes.
 func (s *Source) planKeyed(ctx context.Context) (deliverRest func(context.Context) error, err error) {
-	infos, pipes, err := list(ctx, s.fs, s.config)
+	listed, err := list(ctx, s.fs, s.config)
 	if err != nil {
 		return nil, err
 	}
-	files, namedPipes := listedFiles(infos), len(pipes)
+	files, pipes, namedPipes := listedFiles(listed.files), listed.pipes, len(listed.pipes)
 	if s.config.Stdin {
 		if f, ok := inPlace(s.streams.Stdin, stdinPath(), s.config.StdinBlockSize); ok {
 			files = append(files, f)
@@ -84,6 +84,7 @@ func (s *Source) planKeyed(ctx context.Context) (deliverRest func(context.Contex
 		s.later = append(s.later, path.String())
 	}
 	s.listed, err = cutFiles(ctx, s.fs, s.config, files, 0)
+	addWarnings(s.listed, listed.warnings())
 	return func(ctx context.Context) error {
 		for i, path := range pipes {
 			if err := s.readPipe(ctx, path, i >= namedPipes); err != nil {

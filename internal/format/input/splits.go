@@ -21,17 +21,18 @@ func Splits(ctx context.Context, fs fsys.FS, c Config) ([]Split, error) {
 	if c.Cat != nil {
 		return catSplits(ctx, fs, c)
 	}
-	files, pipes, err := list(ctx, fs, c)
+	listed, err := list(ctx, fs, c)
 	if err != nil {
 		return nil, err
 	}
-	if len(pipes) > 0 {
-		return nil, pipeOnCluster(pipes[0])
+	if len(listed.pipes) > 0 {
+		return nil, pipeOnCluster(listed.pipes[0])
 	}
-	splits, err := cutFiles(ctx, fs, c, listedFiles(files), 0)
+	splits, err := cutFiles(ctx, fs, c, listedFiles(listed.files), 0)
 	if err != nil {
 		return nil, err
 	}
+	addWarnings(splits, listed.warnings())
 	return splits, locate(ctx, fs, splits, newHelpers())
 }
 
@@ -109,7 +110,9 @@ func cutFiles(ctx context.Context, fs fsys.FS, c Config, files []file, firstOrde
 	for i := range k.splits {
 		k.splits[i].Order = firstOrder + i
 	}
+	warnings := csvWarnings(k.splits, c)
 	slices.SortStableFunc(k.splits, func(a, b Split) int { return cmp.Compare(b.Length(), a.Length()) })
+	addWarnings(k.splits, warnings)
 	return k.splits, nil
 }
 
@@ -126,9 +129,22 @@ func (k *cutter) cutAsHadoop(ctx context.Context, files []file) error {
 	return nil
 }
 
+// addWarnings has the first split carry some warnings. A job with no split gets Config.NoRecords.
+func addWarnings(splits []Split, warnings []string) {
+	if len(splits) > 0 {
+		splits[0].Warnings = append(splits[0].Warnings, warnings...)
+	}
+}
+
 // cutBySize cuts a file as Hadoop's FileInputFormat does, into pieces of at least minSize bytes.
-func (k *cutter) cutBySize(f file, minSize int64) error {
-	size := max(k.config.MinSplit, minSize, min(k.goal, cmp.Or(f.BlockSize, defaultBlockSize)))
+func (k *cutter) cutBySize(f file, minSize int64) error { return k.cutInto(f, k.splitSize(f, minSize)) }
+
+func (k *cutter) splitSize(f file, minSize int64) int64 {
+	return max(k.config.MinSplit, minSize, min(k.goal, cmp.Or(f.BlockSize, defaultBlockSize)))
+}
+
+// cutInto cuts pieces of size bytes, of which the last may be a little larger.
+func (k *cutter) cutInto(f file, size int64) error {
 	var start int64
 	for ; float64(f.Size-start)/float64(size) > lastSplitSlack; start += size {
 		if err := k.add(f.piece(start, size)); err != nil {

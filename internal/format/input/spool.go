@@ -19,7 +19,7 @@ func (s *Source) readPipe(ctx context.Context, path fsys.Path, isStdin bool) err
 	}
 	defer in.stop()
 	cut := s.cutAtItsEnd
-	if s.config.format().traits().cutsPipes && s.config.delimiter() == "" && codec.ForName(path.Base()) == codec.None {
+	if s.config.format().traits().cutsPipes && s.config.delimiter() == "" && s.config.packing(path) == codec.None {
 		cut = s.cutAsItArrives
 	}
 	if err := cut(ctx, in, path); err != nil {

@@ -177,7 +177,7 @@ func (c Config) Reading() Config {
 	c.Maps, c.MinSplit, c.MaxSplit, c.StdinBlockSize = 0, 0, 0, 0
 	if c.Cat != nil {
 		c.Cat = new(*c.Cat)
-		c.Cat.Inputs, c.Cat.Limit, c.Cat.Slots, c.Cat.Maps, c.Cat.Sorted = nil, 0, 0, 0, false
+		c.Cat.Inputs, c.Cat.Limit, c.Cat.Slots, c.Cat.Maps, c.Cat.Memory, c.Cat.Sorted = nil, 0, 0, 0, 0, false
 	}
 	return c
 }

@@ -2,7 +2,9 @@ package input
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -17,11 +19,12 @@ import (
 type TextReader struct {
 	file    pieceFile
 	window  window
-	head    []byte // read from window, and not yet passed on
-	offset  int64  // of the first byte of the text
-	dropped int64  // the length of the byte order mark before offset
-	plain   bool   // the bytes are stored as they are, and cut at line ends
-	longest int64  // the limit of a record
+	head    []byte      // read from window, and not yet passed on
+	offset  int64       // of the first byte of the text
+	dropped int64       // the length of the byte order mark before offset
+	plain   bool        // the bytes are stored as they are, and cut at line ends
+	longest int64       // the limit of a record
+	lzop    *lzopBlocks // set under LzoText, whose keys depend on the blocks
 }
 
 // OpenText opens a piece that Splits or a Source made under c.
@@ -37,30 +40,43 @@ func openText(f pieceFile, c Config) (*TextReader, error) {
 	}
 	if err != nil {
 		t.file.closeStream()
-		return nil, t.file.fail(err)
+		return nil, t.fail(err)
 	}
 	return t, nil
+}
+
+// fail makes an error name the file, and the way out if there is one.
+func (t *TextReader) fail(err error) error {
+	if errors.Is(err, codec.ErrWindow) {
+		err = fmt.Errorf("%w; raise gostream.input.zstd.window.mb, up to %d", err, codec.LargestWindow>>20)
+	}
+	return t.file.fail(err)
 }
 
 // frame opens the file and sets the window on it.
 func (t *TextReader) frame(c Config) error {
 	p, w, delimiter := t.file.piece, &t.window, c.delimiter()
-	packing, end := codec.ForName(p.Path.Base()), p.Start+p.Length
+	packing, end := c.packing(p.Path), p.Start+p.Length
 	t.plain = packing == codec.None && delimiter == ""
 	w.stream, w.offset, w.first = &t.file, p.Start, p.Start
+	decompress := func() io.Reader {
+		return packing.NewParallelReader(&t.file, cmp.Or(c.MaxWindow, codec.DefaultWindow), taskBatchMemory)
+	}
 	switch {
+	case packing == codec.Lzop && c.Format == LzoText:
+		return t.frameLzop()
 	case packing != codec.None && p.Exact:
 		if err := t.file.seek(0); err != nil {
 			return err
 		}
-		w.stream = io.LimitReader(packing.NewReader(&t.file), end)
+		w.stream = io.LimitReader(decompress(), end)
 		_, err := io.CopyN(io.Discard, w.stream, p.Start)
 		return err
 	case p.Exact:
 		w.stream = io.LimitReader(&t.file, p.Length)
 		return t.file.seek(p.Start)
 	case packing != codec.None && p.Length == p.FileSize:
-		w.stream = packing.NewReader(&t.file)
+		w.stream = decompress()
 		return t.file.seek(0)
 	case c.format().traits().findsOwnEnd:
 		return t.file.seek(p.Start)
@@ -107,32 +123,10 @@ func (t *TextReader) readHead() error {
 	t.head = bytes.TrimPrefix(t.head, []byte("\xef\xbb\xbf"))
 	t.dropped = int64(n - len(t.head))
 	t.offset += t.dropped
-	if kind, advice := notText(t.head); kind != "" {
-		t.file.observer.Warn(fmt.Sprintf("%s looks like %s, and is passed on as bytes; %s", t.file.piece.Path, kind, advice))
+	if warning := notText(t.file.piece.Path, t.head); warning != "" {
+		t.file.observer.Warn(warning)
 	}
 	return nil
-}
-
-// notText tells some files that are often taken for plain text by their first bytes.
-func notText(head []byte) (kind, advice string) {
-	starts := func(mark string) bool { return bytes.HasPrefix(head, []byte(mark)) }
-	switch {
-	case starts("\xff\xfe"), starts("\xfe\xff"):
-		return "UTF-16", "convert it with iconv -f UTF-16 -t UTF-8"
-	case starts("\x1f\x8b\x08"):
-		return "gzip data", "only a file whose name ends in .gz is decompressed"
-	case starts("\x28\xb5\x2f\xfd"):
-		return "Zstandard data", "only a file whose name ends in .zst is decompressed"
-	case starts("BZh") && bytes.Index(head, []byte("1AY&SY")) == 4:
-		return "bzip2 data", "only a file whose name ends in .bz2 is decompressed"
-	case starts("\xfd7zXZ\x00"), starts("PK\x03\x04"), starts("\x89LZO\x00"):
-		return "an xz, zip or lzop file", "unpack it first"
-	case starts("PAR1\x15"), starts("Obj\x01"):
-		return "a Parquet or Avro file", "export it as text first"
-	case isSequenceFile(head):
-		return "a SequenceFile", "read it with -inputformat SequenceFileAsTextInputFormat"
-	}
-	return "", ""
 }
 
 func (t *TextReader) Read(p []byte) (n int, err error) {
@@ -143,7 +137,7 @@ func (t *TextReader) Read(p []byte) (n int, err error) {
 	}
 	n, err = t.window.Read(p)
 	t.file.report(err == io.EOF)
-	return n, t.file.fail(err)
+	return n, t.fail(err)
 }
 
 // LocalRange says where the text lies, if that is in an uncompressed local file. Ask before

@@ -103,7 +103,7 @@ type xmlFormat struct{}
 func (xmlFormat) traits() traits { return traits{findsOwnEnd: true} }
 
 func (xmlFormat) cut(_ context.Context, k *cutter, f file) error {
-	if f.packing() != codec.None || k.config.Marks.Regexp {
+	if k.config.packing(f.Path) != codec.None || k.config.Marks.Regexp {
 		return k.add(f.piece(0, f.Size))
 	}
 	return k.cutBySize(f, 1)

@@ -40,9 +40,10 @@ func signatures() []signature {
 	const export, unpack = "export it as text first", "unpack it first"
 	return []signature{
 		{Tar, isTar, "unpack it first, with tar xf"}, // first, as it starts with any file's name
-		{Parquet, startsBinary("PAR1\x15", "PAR1\x4c", "PARE"), export},
+		{Parquet, starts("PAR1\x15"), export},
+		{Parquet, startsBinary("PAR1\x4c", "PARE"), export},
 		{Avro, isAvro, export},
-		{SequenceFile, startsBinary("SEQ\x01", "SEQ\x02", "SEQ\x03", "SEQ\x04", "SEQ\x05", "SEQ\x06"), "print it as text with gostream fs -text"},
+		{SequenceFile, starts("SEQ\x04", "SEQ\x05", "SEQ\x06"), "print it as text with gostream fs -text"},
 		{ORC, startsBinary("ORC"), "export it as text or Parquet first"},
 		{"an RCFile", startsBinary("RCF\x01"), "export it as text or Parquet first"},
 		{"an Arrow or Feather file", startsBinary("ARROW1", "FEA1"), "export it as text or Parquet first"},

@@ -102,7 +102,7 @@ func (h *Header) readFields(in *dataio.Reader) (err error) {
 		return err
 	}
 	var known bool
-	if h.Codec, known = codec.ForClass(class); !known {
+	if h.Codec, known = codec.ForClassToRead(class); !known {
 		return fmt.Errorf("the codec %q is not built in", class)
 	}
 	return nil
