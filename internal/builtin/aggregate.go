@@ -8,7 +8,12 @@ import (
 	"github.com/gostream/gostream/internal/format/writable"
 )
 
-// An aggregator takes the values of one key at a time.
+// With -reducer aggregate, the mapper says in each key what is to be done with its values:
+//
+//	LongValueSum:apples<TAB>3
+//	LongValueSum:apples<TAB>4      give      apples<TAB>7
+
+// An aggregator is one such operation. It takes the values of one key at a time.
 type aggregator interface {
 	reset()
 	add(value []byte) error
@@ -16,7 +21,8 @@ type aggregator interface {
 	appendReport(dst []byte) ([]byte, error)
 }
 
-// A collector is an aggregator whose report is not enough to go on from.
+// A collector is an aggregator whose results cannot be aggregated again: two counts of distinct values
+// do not add up. So as a combiner it passes on values, and not its result.
 type collector interface {
 	// partials gives values that stand for those added so far.
 	partials(yield func(value []byte) bool)
@@ -37,7 +43,7 @@ type aggregateReducer struct {
 	keyText, valueText []byte
 }
 
-// newAggregateReducer writes each id with its result.
+// newAggregateReducer writes each key, without its prefix, and its result.
 func newAggregateReducer(c Config, out writable.Writer) *aggregateReducer {
 	return &aggregateReducer{out: out, aggregators: []namedAggregator{
 		{"LongValueSum", new(longSum)},

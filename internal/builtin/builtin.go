@@ -1,5 +1,7 @@
-// Package builtin stands in for the Java mappers and reducers that streaming
-// jobs name.
+// Package builtin stands in for the Java mappers and reducers that come with Hadoop.
+//
+// A job may name one of those classes in place of a command, as in -reducer aggregate. There is no Java
+// here, so each is written again in Go, to give the same records.
 package builtin
 
 import (
@@ -13,16 +15,16 @@ type Class uint8
 
 // The classes.
 const (
-	Identity          Class = iota // mapper and reducer
-	Inverse                        // mapper
-	Regex                          // mapper
-	TokenCount                     // mapper; its counts are Long
-	TokenCounter                   // mapper; its counts are Int
-	FieldSelection                 // mapper and reducer
-	LongSum                        // reducer
-	IntSum                         // reducer
-	Aggregate                      // reducer
-	AggregateCombiner              // reducer
+	Identity          Class = iota // mapper or reducer that passes records on
+	Inverse                        // mapper that swaps key and value
+	Regex                          // mapper that makes a key of each match of a pattern, with the value 1
+	TokenCount                     // mapper that makes a key of each word, with the Long 1
+	TokenCounter                   // the same with the Int 1
+	FieldSelection                 // mapper or reducer that picks fields, as cut does
+	LongSum                        // reducer that adds up each key's Longs
+	IntSum                         // the same for Ints
+	Aggregate                      // reducer that sums, counts or compares, as each key's prefix says
+	AggregateCombiner              // its combiner
 )
 
 func (c Class) String() string {
@@ -65,7 +67,7 @@ func (c Config) Types(key, value writable.Type) (outKey, outValue writable.Type)
 	}
 }
 
-// Reducer takes records in order, and EndGroup after the last of each group.
+// Reducer takes sorted records. EndGroup follows the last record of each key.
 type Reducer interface {
 	writable.Writer
 	EndGroup() error

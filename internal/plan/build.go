@@ -15,19 +15,20 @@ import (
 	"github.com/gostream/gostream/internal/plan/jobflags"
 )
 
-// maxReduces keeps a mistyped count from filling the memory before anything is said.
+// maxReduces keeps a mistyped count from filling the memory before there is any message.
 const maxReduces = 1_000_000
 
+// builder fills in a Job. Like settings, it keeps the first error and goes on, so its steps return none.
 type builder struct {
 	*settings
 	job        *Job
 	files      fsys.FS
-	inputNames []string              // the input paths, qualified, as tasks are told them
+	inputNames []string              // the input paths in full, for the tasks' environment
 	shipped    map[dcache.Entry]bool // what job.Shipped holds of the files that the user named
 }
 
 // Build plans the job that conf describes, and checks all that can be checked without listing its
-// input or touching its output. Pass an error to ExitStatus.
+// input or touching its output. ExitStatus gives the exit status that goes with its error.
 func Build(ctx context.Context, conf *genericopts.Configuration) (*Job, error) {
 	runFlags, conf, err := jobflags.TakeRunFlags(conf)
 	if err != nil {
@@ -81,6 +82,7 @@ func (b *builder) planStreaming(ctx context.Context) {
 	b.paths()
 }
 
+// redactedError has its secrets masked in its text, and still matches its cause.
 type redactedError struct {
 	cause error
 	text  string
@@ -141,7 +143,7 @@ func (b *builder) phase(kind job.TaskKind) Phase {
 		LocalSlots:      b.limit("mapreduce.local." + name + ".tasks.maximum"),
 		Env:             b.phaseEnvironment(kind),
 	}
-	if onCluster { // A local Hadoop job never reads these, so it runs whatever they hold.
+	if onCluster { // Hadoop never reads these in a local job, so a bad value must not stop one here.
 		phase.MemoryMB, phase.VCores = b.limit("mapreduce."+name+".memory.mb"), b.limit("mapreduce."+name+".cpu.vcores")
 	}
 	return phase

@@ -12,7 +12,7 @@ import (
 	"github.com/gostream/gostream/internal/shuffle/partition"
 )
 
-// The packages of Hadoop's two APIs.
+// Hadoop has an old and a new Java API, and most classes exist in both. These are their packages.
 const (
 	oldAPI    = "org.apache.hadoop.mapred."
 	oldLib    = oldAPI + "lib."
@@ -62,7 +62,7 @@ var recordReaders = classes[input.Format]{
 	{input.XML, []string{streaming + "StreamXmlRecordReader", streaming + "mapreduce.StreamXmlRecordReader"}},
 }
 
-// multipleText, without a subclass, is text whose files are made by their first records.
+// multipleText is meant to be extended in Java. Named as it is, it writes plain text, but no file for a task with no records.
 const multipleText = "MultipleTextOutputFormat"
 
 var outputFormats = classes[output.Format]{
@@ -74,7 +74,7 @@ var outputFormats = classes[output.Format]{
 	{output.BySuffix, []string{oldLib + "SuffixMultipleTextOutputFormat"}},
 }
 
-// lazyFormats wrap the class that mapreduce.output.lazyoutputformat.outputformat names.
+// lazyFormats leave out empty parts. The real format is then named by mapreduce.output.lazyoutputformat.outputformat.
 var lazyFormats = classes[bool]{
 	{true, []string{oldLib + "LazyOutputFormat", newLib + "output.LazyOutputFormat"}},
 }
@@ -85,7 +85,7 @@ var partitioners = classes[partition.Kind]{
 	{partition.TotalOrder, []string{oldLib + "TotalOrderPartitioner", newLib + "partition.TotalOrderPartitioner"}},
 }
 
-// comparators says whether a class compares key fields.
+// comparators says of each class whether it sorts by options such as -k2,2n, and not by the whole key.
 var comparators = classes[bool]{
 	{false, []string{"org.apache.hadoop.io.Text$Comparator"}},
 	{true, []string{oldLib + "KeyFieldBasedComparator", newLib + "partition.KeyFieldBasedComparator"}},

@@ -23,7 +23,8 @@ func (e Engine) String() string {
 	return [...]string{"local", "yarn", "slurm"}[e]
 }
 
-// engine returns the engine that the settings name. Those that name a cluster never give Local, unless they ask for that outright.
+// engine returns the engine that the settings name. Settings that give the address of YARN's master, the
+// ResourceManager, mean YARN, unless they ask for local outright. So a job meant for a cluster never runs here by mistake.
 func (s *settings) engine() Engine {
 	const framework, tracker = "mapreduce.framework.name", "mapreduce.jobtracker.address"
 	manager := s.resourceManager()
@@ -57,7 +58,7 @@ func (s *settings) engine() Engine {
 // resourceManager returns the property that names a ResourceManager, or "".
 func (s *settings) resourceManager() string {
 	for _, name := range []string{"yarn.resourcemanager.address", "yarn.resourcemanager.hostname", "yarn.resourcemanager.ha.rm-ids"} {
-		// 0.0.0.0 is Hadoop's default, which a dumped configuration holds.
+		// 0.0.0.0 is Hadoop's default, which a file that lists every property holds.
 		if value := s.word(name, ""); value != "" && value != "local" && !strings.HasPrefix(value, "0.0.0.0") {
 			return name
 		}

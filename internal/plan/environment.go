@@ -87,7 +87,8 @@ func truncate(value string, limit int) string {
 	return value
 }
 
-// exportedProperties returns what was set, with the paths qualified, and those of Hadoop's defaults that scripts read.
+// exportedProperties returns the properties that become variables: those that were set, the job's facts,
+// and those of Hadoop's defaults that scripts read.
 func (b *builder) exportedProperties() map[string]string {
 	planned := b.job
 	values := map[string]string{
@@ -96,7 +97,7 @@ func (b *builder) exportedProperties() map[string]string {
 		"mapreduce.task.timeout":  strconv.FormatInt(planned.Timeout.Milliseconds(), 10),
 	}
 	for name, value := range b.values {
-		// The keys of file systems are for gostream, and a script that prints its environment would log them.
+		// Access keys for file systems are for gostream alone, and a script that prints its environment would log them.
 		isStorageKey := strings.HasPrefix(name, "fs.") && secret.IsName(name)
 		if value != "" && !isStorageKey && !strings.HasPrefix(name, jobflags.CmdEnvPrefix) {
 			values[name] = value

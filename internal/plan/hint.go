@@ -11,7 +11,7 @@ import (
 	"github.com/gostream/gostream/internal/conf/cmdline"
 )
 
-// Hint reads a failed command's last lines of stderr. If they miss a file that lies in the launch
+// Hint reads a failed command's last lines of stderr. If they complain of a file that lies in the launch
 // folder and was not shipped, it says how to ship that; otherwise it returns "".
 // It looks at the disk, so it belongs on the machine that submitted the job.
 func (j *Job) Hint(stderr []string) string {

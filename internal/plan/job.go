@@ -1,5 +1,9 @@
-// Package plan turns a Configuration into a typed Job that can be sent to other processes.
-// It holds the checks and warnings that come before any task, and the one table of Java class names.
+// Package plan turns a Configuration, which is names and values as text, into a Job: typed, checked,
+// and ready to be sent to the processes that run its tasks.
+//
+// Whatever can be found wrong before a task starts is found here, such as a number that does not parse,
+// a mapper that is not installed, or a misspelt property. Hadoop picks formats and steps by the names of
+// Java classes, and classes.go maps those names to what is built in. docs/reference.md explains the terms.
 package plan
 
 import (
@@ -19,7 +23,7 @@ import (
 	"github.com/gostream/gostream/internal/shuffle/partition"
 )
 
-// Job is all that is needed to run a job. It travels by encoding/gob, and may hold secrets.
+// Job is all that is needed to run a job. It is sent to other processes with encoding/gob, and may hold secrets.
 type Job struct {
 	ID         string // set by the submitter, as is Commit.JobID
 	Name, User string
@@ -38,10 +42,10 @@ type Job struct {
 	Mapper   Step
 	Combiner *Step // nil if there is none, and in a job with no reducers
 	Reducer  Step
-	Reduces  int
+	Reduces  int // the number of reduce tasks; with 0, the mappers' output is not sorted
 
-	Partition partition.Config
-	Order     *keyfield.Spec // nil: the key type's own order
+	Partition partition.Config // which reducer gets a key
+	Order     *keyfield.Spec   // sort options such as -k2,2n; nil means the order of the key's type
 
 	// A command's environment is the process's own, then Env, the task's own variables, Phase.Env
 	// and CmdEnv. Each holds NAME=value, and the later wins.
@@ -51,23 +55,23 @@ type Job struct {
 	References  map[string]string
 	PrivateTemp bool // each attempt gets a TMPDIR of its own
 
-	LaunchDir        string
+	LaunchDir        string            // the current folder when the job was submitted
 	Isolate          bool              // each attempt runs in a private folder, not in LaunchDir
 	Shipped          []dcache.Entry    // with Name set, and a Source that is a fsys.Path's String
 	ShippedVersions  map[string]string // by Source, of those that each worker fetches for itself
 	MaxUnpackedBytes int64
 
 	MemoryBytes                     int64 // 0: the runner's default
-	MaxRecord                       int
+	MaxRecord                       int   // bytes
 	MaxCounters                     int
 	MaxCounterGroup, MaxCounterName int         // characters, beyond which such a name is cut
-	LocalDirs                       []string    // none: the system's temporary folder
+	LocalDirs                       []string    // for temporary files; none means the system's folder
 	SpillCodec                      codec.Codec // None: the sorter's own choice
-	PackSpills                      bool        // even those that gain little by it
+	PackSpills                      bool        // compress all spills, even those that hardly shrink
 
-	Timeout          time.Duration // 0: none
+	Timeout          time.Duration // for a command that reads and prints nothing; 0 means none
 	AllowNonZeroExit bool
-	ReporterPrefix   string
+	ReporterPrefix   string // starts the lines of stderr that set counters and the status
 	ShuffleSeed      *int64 // if set, a key's values come in random order; never 0, which gob would drop
 
 	Map, Reduce Phase
@@ -89,20 +93,20 @@ type Step struct {
 	In, Out protocol.Config
 }
 
-// Phase holds what is set apart for map and reduce tasks. A zero limit or size is one that was not set.
+// Phase holds the settings that the map tasks and the reduce tasks each have of their own. A zero limit or size was not set.
 type Phase struct {
 	MaxAttempts     int
-	FailuresPercent int
-	Speculative     bool
-	RunningLimit    int
-	LocalSlots      int
-	MemoryMB        int
-	VCores          int
-	DebugScript     []string // a program, as in Step.Stages, and its arguments
+	FailuresPercent int      // of the tasks may fail for good, and be left out of the output
+	Speculative     bool     // a slow task gets a second attempt beside its first
+	RunningLimit    int      // on the tasks that run at once
+	LocalSlots      int      // tasks at once in a local job
+	MemoryMB        int      // to ask of a cluster for each task
+	VCores          int      // cores, likewise
+	DebugScript     []string // runs after a failed attempt: a program, as in Step.Stages, and its arguments
 	Env             []string
 }
 
-// Setting is a property as it may be shown.
+// Setting is a property with its secrets masked, and the file or option that set it.
 type Setting struct {
 	Name, Value, Origin string
 }

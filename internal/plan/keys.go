@@ -33,8 +33,8 @@ func (b *builder) keys(ctx context.Context) {
 		return
 	}
 	sortsByFields := classOf(b.settings, "mapreduce.job.output.key.comparator.class", comparators, false)
-	// Streaming's reducers ask a grouping comparator about whole objects, and these classes then compare
-	// whole keys. So the class is checked, and changes nothing.
+	// In Java jobs, a grouping comparator decides which keys one call of the reducer gets. In Hadoop's streaming
+	// jobs these classes compare whole keys whatever their options, so the name is checked and changes nothing.
 	groupsByFields := classOf(b.settings, "mapreduce.job.output.group.comparator.class", comparators, false)
 	if sortsByFields {
 		if fields := b.keyFields(comparatorOptions, b.text(comparatorOptions, "")); len(fields.Ranges) > 0 {
@@ -95,7 +95,8 @@ func (b *builder) partitionFields() keyfield.Spec {
 	return keyfield.Spec{}
 }
 
-// totalOrder reads the partition file. If the job names none and the default one is absent, the keys are sampled.
+// totalOrder plans parts that are sorted as a whole: every key of one part lies below those of the next. The keys
+// at the borders come from the partition file. If the job names none and the default one is absent, they come from sampling.
 func (b *builder) totalOrder(ctx context.Context) partition.Config {
 	name := b.word(partitionFile, "_partition.lst")
 	file, err := b.job.Files.Qualify(name)

@@ -16,8 +16,8 @@ import (
 // A program is what a command's first word names.
 type program struct {
 	word       string    // how a task must name it
-	file       fsys.Path // where to read it now; zero if that is not possible, or of no use
-	executable bool      // once it is in the task's folder
+	file       fsys.Path // where the planner can read it; zero if it is in an archive, or on PATH and so needs no check
+	executable bool      // as the task will find it; all that is shipped is executable
 }
 
 // findProgram looks where a task will: among the shipped files, in the launch folder, and on PATH.
@@ -118,7 +118,8 @@ func (b *builder) head(ctx context.Context, file fsys.Path) string {
 	return string(data)
 }
 
-// startable returns argv as a task can start it, or the reason why none could.
+// startable returns argv as a task must start it, with an interpreter in front if need be.
+// Its error says why the program could not start.
 func (b *builder) startable(ctx context.Context, argv []string) ([]string, error) {
 	word := argv[0]
 	p, found := b.findProgram(ctx, word)

@@ -19,7 +19,7 @@ func interpreterOf(script string) string {
 }
 
 // interpreterFor checks the start of a program's file. It returns the words to put before the program,
-// if the kernel would not start it as it is. Its errors read on from the program's name.
+// if the kernel would not start it as it is. Its errors continue a sentence that starts with the program's name.
 func (b *builder) interpreterFor(ctx context.Context, p program) ([]string, error) {
 	head := b.head(ctx, p.file)
 	line, _, _ := strings.Cut(head, "\n")

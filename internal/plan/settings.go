@@ -65,7 +65,7 @@ func (s *settings) warn(format string, args ...any) {
 	}
 }
 
-// has reports whether a property has a value. To Hadoop's tasks, an empty one is none.
+// has reports whether a property has a value. As on Hadoop, an empty value counts as none.
 func (s *settings) has(name string) bool {
 	return s.text(name, "") != ""
 }
@@ -75,6 +75,7 @@ func (s *settings) text(name, fallback string) string {
 	return cmp.Or(s.values[props.CurrentName(name)], fallback)
 }
 
+// word returns a value without the spaces around it.
 func (s *settings) word(name, fallback string) string {
 	return cmp.Or(strings.TrimSpace(s.text(name, "")), fallback)
 }
@@ -85,7 +86,7 @@ func (s *settings) list(name string) []string {
 	return items
 }
 
-// flag only warns of a value that is neither true nor false, since Hadoop takes the default for it.
+// flag returns a boolean. A value that is neither true nor false gives fallback, as on Hadoop, and a warning.
 func (s *settings) flag(name string, fallback bool) bool {
 	value, err := s.conf.Bool(name, fallback)
 	if err != nil {
@@ -94,7 +95,7 @@ func (s *settings) flag(name string, fallback bool) bool {
 	return value
 }
 
-// number returns a whole number that fits Java's int and is at least least.
+// number returns a whole number from least up to the largest of Java's int.
 func (s *settings) number(name string, fallback, least int) int {
 	return s.numberIn(name, fallback, least, math.MaxInt32)
 }
@@ -109,7 +110,7 @@ func (s *settings) numberIn(name string, fallback, least, most int) int {
 	return int(value)
 }
 
-// limit returns a number for which, in Hadoop, anything below 1 means "not set". That gives 0.
+// limit returns a positive number, or 0. It is for the properties in which Hadoop reads anything below 1 as "not set".
 func (s *settings) limit(name string) int {
 	return max(0, s.number(name, 0, math.MinInt32))
 }
@@ -120,7 +121,8 @@ func (s *settings) size(name string) int64 {
 	return max(0, value)
 }
 
-// label names a property in a message: by its flag if one of its own set it.
+// label names a property in a message as the user would know it: "-numReduceTasks" if that flag set it,
+// and otherwise by its name, with the file that set it, if one did.
 func (s *settings) label(name string) string {
 	switch origin := s.conf.Origin(name); {
 	case origin.File != "":
@@ -132,7 +134,7 @@ func (s *settings) label(name string) string {
 	}
 }
 
-// isDefinition reports whether the user named the property itself, in a file or on the command line.
+// isDefinition reports whether the user set a property by its name, in a file or with -D, and not through a flag of its own.
 func isDefinition(origin genericopts.Origin) bool {
 	return origin.File != "" || origin.Option == "-D" || origin.Option == "-jobconf"
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/gostream/gostream/internal/fsys"
 )
 
-// shipping lists what the job ships by name, and decides whether attempts get private folders.
+// shipping lists the files that the user asks to have copied to the tasks, and decides whether attempts get private folders.
 func (b *builder) shipping(ctx context.Context) {
 	b.shipped, b.job.ShippedVersions = map[dcache.Entry]bool{}, map[string]string{}
 	for _, list := range []struct {

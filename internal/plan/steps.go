@@ -25,7 +25,7 @@ func decodeCommand(value string) string {
 	return value
 }
 
-// A role says where the mapper, the combiner or the reducer is set.
+// A role names the properties that set the mapper, the combiner or the reducer.
 type role struct {
 	name           string
 	command, class string // properties; the first wins
@@ -111,9 +111,9 @@ func (b *builder) protocol(property string) protocol.Kind {
 	return kind
 }
 
-// combinerOutput says how a combiner's lines are cut. Hadoop cuts them as a reducer's, which loses
-// the map's second key field. So unless the job sets the reducer's count, the map's count holds
-// wherever it counts the same separator.
+// combinerOutput says where the key ends in the lines that a combiner prints. Hadoop goes by the reducer's
+// settings, so if the mapper's keys have two fields, the combiner's have only one and the sort goes wrong.
+// Here the mapper's settings hold, unless the job sets the reducer's or they use another separator.
 func (b *builder) combinerOutput() protocol.Config {
 	mapper, reducer := b.job.Mapper.Out, b.job.Reducer
 	out := reducer.Out

@@ -10,7 +10,7 @@ import (
 	"github.com/gostream/gostream/internal/conf/props"
 )
 
-// namesIn returns the names of a table, with each {map,reduce} spelt out.
+// namesIn returns the names in one of the lists of properties.go, with each {map,reduce} spelt out.
 func namesIn(table string) []string {
 	var names []string
 	for name := range strings.FieldsSeq(table) {
@@ -134,7 +134,7 @@ func editDistance(a, b string, limit int) int {
 	return row[len(b)]
 }
 
-// warnOfSeparators catches a separator written as an escape, which neither the shell nor Hadoop undid.
+// warnOfSeparators catches a separator such as '\t', which stays a backslash and a t: neither the shell nor Hadoop makes it a tab.
 func (b *builder) warnOfSeparators() {
 	for _, name := range namesIn(obeyed) {
 		if !strings.HasSuffix(name, ".separator") && !strings.HasSuffix(name, ".delimiter") {

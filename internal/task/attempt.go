@@ -19,20 +19,21 @@ import (
 	"github.com/gostream/gostream/internal/task/process"
 )
 
+// attempt is the state of one running attempt.
 type attempt struct {
 	*Runner
 	spec    Spec
 	monitor *Monitor
-	fail    context.CancelCauseFunc
+	fail    context.CancelCauseFunc // ends the attempt, from any goroutine
 	output  commit.Attempt
-	claim   claim
+	claim   claim // what it holds of the memory reserve
 	// needRecord waits until the attempt may hold a record of the given size, or has ended.
 	needRecord func(size int) error
 	folder     string // where the commands run
 	tempFolder string // their TMPDIR, if the attempt has one of its own
 	env        []string
 
-	mu         sync.Mutex // guards result, to which a mapper's two sides and a combiner add at once
+	mu         sync.Mutex // guards result, to which the goroutines of a mapper and of a combiner add at once
 	result     Result
 	noneToFeed bool // the reducer's partition is empty
 }
@@ -80,15 +81,15 @@ func (a *attempt) removeFolder() (err error) {
 	return err
 }
 
-// source is the records that a step is given.
+// source holds the records that a step is given. A step calls one of its methods, once.
 type source interface {
-	// each shows the records to a built-in class, and says where groups end if it is a reducer.
+	// each passes the records to a built-in class. Sorted records come with EndGroup after the last of each key.
 	each(ctx context.Context, to builtin.Reducer) error
 	// feed writes the records to a command.
 	feed(ctx context.Context, stdin *process.Stdin, in protocol.Config) error
 }
 
-// sink takes the records that a step makes.
+// sink takes the records that a step makes: through Write from a built-in class, or collect from a command.
 type sink interface {
 	writable.Writer
 	// collect reads the records that a command prints.
@@ -140,7 +141,7 @@ func (a *attempt) command(stages [][]string) process.Command {
 	}
 }
 
-// hear takes a line of a command's standard error.
+// hear takes a line of a command's standard error: it obeys a reporter line, and passes any other on.
 func (a *attempt) hear(line []byte) {
 	report, isReport := bytes.CutPrefix(line, []byte(a.job.ReporterPrefix))
 	if !isReport {
@@ -158,7 +159,7 @@ func newBuiltin(step string, c builtin.Config, out writable.Writer) (builtin.Red
 	return ungrouped{mapper}, err
 }
 
-// ungrouped is a writer that takes no notice of groups.
+// ungrouped lets a plain writer stand where a reducer is expected, by ignoring the ends of keys.
 type ungrouped struct{ writable.Writer }
 
 func (ungrouped) EndGroup() error { return nil }
@@ -193,7 +194,7 @@ func copyRecords(ctx context.Context, to writable.Writer, from writable.Reader, 
 	}
 }
 
-// collectRecords decodes a command's output one record at a time. The end of the command stops it.
+// collectRecords decodes a command's output one record at a time. It needs no context, as reading fails when the command is killed.
 func (a *attempt) collectRecords(to writable.Writer, stdout io.Reader, out protocol.Config) error {
 	meter := &recordMeter{source: stdout, need: a.needRecord}
 	_, err := copyRecords(context.Background(), to, protocol.NewReader(meter, out, a.job.MaxRecord), meter)

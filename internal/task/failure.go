@@ -25,7 +25,8 @@ type stepError struct {
 
 func (e *stepError) Unwrap() error { return e.error }
 
-// ownError is an error of gostream's input, sort or output, which came while a command ran.
+// ownError is an error of gostream's own input, sort or output. It came while a command ran,
+// but the message must not blame that command.
 type ownError struct{ error }
 
 func (e ownError) Unwrap() error { return e.error }
@@ -37,7 +38,8 @@ func notCommands(err error) error {
 	return ownError{err}
 }
 
-// blame marks an error as the step's, unless it is known to be another's.
+// blame marks an error as the step's, unless it is gostream's own or already that of another step,
+// as when a combiner fails while its mapper runs.
 func blame(err error, name string, step *plan.Step) error {
 	_, own := errors.AsType[ownError](err)
 	_, blamed := errors.AsType[*stepError](err)
@@ -47,7 +49,7 @@ func blame(err error, name string, step *plan.Step) error {
 	return &stepError{err, name, step}
 }
 
-// explain turns the attempt's error into its Failure.
+// explain turns the attempt's error into the Failure that the user sees, with its secrets masked.
 func (a *attempt) explain(ctx context.Context, err error) *job.Failure {
 	if _, ok := errors.AsType[*extsort.SpillError](err); ok {
 		err = scratch.Explain(err)
@@ -58,7 +60,7 @@ func (a *attempt) explain(ctx context.Context, err error) *job.Failure {
 		message = blamed.name + ": " + message
 		f.Step, f.Command = blamed.name, a.job.Redact(blamed.step.Text)
 		stages := blamed.step.Stages
-		if a.job.Run != nil { // its Command says it all
+		if a.job.Run != nil { // The shell's arguments would add nothing to Command.
 			stages = nil
 		}
 		for _, words := range stages {
@@ -81,6 +83,7 @@ func (a *attempt) explain(ctx context.Context, err error) *job.Failure {
 	return f
 }
 
+// hint returns advice for a command's exit whose cause is a common one, or "".
 func (a *attempt) hint(exit *process.ExitError, f *job.Failure) string {
 	if a.job.Run != nil {
 		return a.scriptHint(exit, f)

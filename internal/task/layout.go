@@ -14,13 +14,15 @@ import (
 	"github.com/gostream/gostream/internal/shuffle/keyfield"
 )
 
-// layout is the form in which a job's records go through the sort, which knows only bytes.
+// layout is the form in which a job's records go through the sort, which knows only keys and values of bytes.
+// lineLayout is the fast one for plain text, pairLayout takes any record, and runLayout serves gostream run.
 type layout interface {
-	// newSink returns a sink that adds to the sort. partOf may be nil.
+	// newSink returns a sink that adds to the sort. partOf picks a key's reducer; if it is nil, all go to one partition.
 	newSink(a *attempt, to shuffle.Sink, partOf func(key writable.Value) int) sortSink
 	newSource(from sorted) sortedSource
-	// boundaries makes samples of the sort's keys fit to divide the reducers.
+	// boundaries prepares samples of the sort's keys to serve as the borders between the reducers' ranges.
 	boundaries(samples []shuffle.Sample) []shuffle.Sample
+	// heavyKeys turns the merge's largest groups back into the user's keys, for the report.
 	heavyKeys(groups []extsort.Group) []job.HeavyKey
 }
 
@@ -36,7 +38,7 @@ type sortSink interface {
 // sortedSource feeds a combiner or reducer.
 type sortedSource interface {
 	source
-	// groups returns the number of groups that were fed, given what the merge counted.
+	// groups returns the number of distinct keys that were fed, given what the merge counted.
 	groups(merged extsort.MergeStats) int64
 }
 
@@ -64,7 +66,8 @@ func newLayout(planned *plan.Job) layout {
 	return &pairLayout{order: planned.Order, seed: planned.ShuffleSeed}
 }
 
-// keyOrder returns what appends the bytes by which a comparator sorts a key, for use on one goroutine.
+// keyOrder returns a function that appends a key's sort key: by spec, or if that is nil by the key's type.
+// Only one goroutine may use the function.
 func keyOrder(spec *keyfield.Spec) func(dst []byte, key writable.Value) []byte {
 	if spec == nil {
 		return func(dst []byte, key writable.Value) []byte { return key.AppendSortKey(dst) }

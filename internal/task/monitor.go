@@ -22,7 +22,7 @@ type Progress struct {
 	Counters    job.Counters // from its reporter:counter: lines
 }
 
-// Monitor shows one attempt to its owner while it runs.
+// Monitor lets whoever runs an attempt follow it: its progress, status, counters and standard error.
 type Monitor struct {
 	// Stderr, if set, is given each line of the commands' standard error that is not for the reporter.
 	// The line has no end and is valid for the call.
@@ -32,9 +32,9 @@ type Monitor struct {
 
 	mu       sync.Mutex
 	status   string
-	counts   map[string]*int64 // by "group,name"
-	tail     [stderrLinesKept][]byte
-	lines    int
+	counts   map[string]*int64       // by "group,name"
+	tail     [stderrLinesKept][]byte // a ring of the last lines of standard error
+	lines    int                     // how many there have been
 	warnings []string
 }
 

@@ -22,9 +22,10 @@ import (
 //
 //	value = byte key type<<4 | value type, uvarint n, the key's data, the value's data
 //
-// where n is 0 if the key's data is the sort key itself, and else its length and 1.
+// where n is the length of the key's data plus 1, or 0 if that data is the sort key itself and so is left out.
 //
-// With a seed, the sort key is made to end visibly and is followed by a random number.
+// With a seed (gostream.values.shuffle), each sort key gets an end mark and then a random number,
+// which puts the values of one key in random order.
 type pairLayout struct {
 	order *keyfield.Spec
 	seed  *int64

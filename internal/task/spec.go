@@ -1,7 +1,14 @@
-// Package task runs one attempt of a map or reduce task, the same way on every engine.
+// Package task runs one attempt of a task, the same way on every engine.
 //
-//	map:    split -> mapper -> sort (-> combiner) -> shuffle, or straight to the output
+// A job is many tasks. A map task gives one range of the input, its split, to the user's mapper. A reduce task
+// gives one share of the mappers' records, its partition, to the user's reducer, sorted by key. An attempt is
+// one try at a task; a task that fails may get another.
+//
+//	map:    split -> mapper -> sort (-> combiner) -> shuffle, or straight to the output if there are no reducers
 //	reduce: shuffle -> merge -> reducer -> output
+//
+// The mapper, the combiner and the reducer are steps. Each is a command (package process) or a built-in class
+// (package builtin), and runStep joins either kind to a source of records and to a sink for those that it makes.
 package task
 
 import (
@@ -14,12 +21,12 @@ import (
 // Spec is the work of one attempt.
 type Spec struct {
 	ID   job.AttemptID
-	Maps int // 0 while standard input is still arriving
+	Maps int // the job's number of map tasks; 0 while standard input is still arriving
 
 	Split input.Split // of a map
 
 	MapOutputs []shuffle.Ref // of a reducer or a merge, in input order
-	Range      shuffle.Range // of a reducer under a sampled total order
+	Range      shuffle.Range // a reducer's keys, if the job divides them by ranges that it found by sampling
 }
 
 // Result is what an attempt leaves. After a failure only Counters, Stats, Warnings and Unreadable are set.
@@ -32,5 +39,5 @@ type Result struct {
 	Stats     job.Stats
 	Warnings  []string
 
-	Unreadable []shuffle.Unreadable // the map outputs for want of which it failed
+	Unreadable []shuffle.Unreadable // the map outputs that it could not read, if that is why it failed
 }

@@ -15,11 +15,13 @@ import (
 	"github.com/gostream/gostream/internal/task/process"
 )
 
-// splitSource is the records of a map's split. It is also the reader's input.Observer.
+// splitSource is the source of a map's records. It is also the input.Observer that hears how reading goes.
 type splitSource struct {
 	*attempt
 	records, skipped int64
-	lent             []input.Piece // those whose pages the mapper reads from the file itself, after feed has passed them
+	// lent lists the pieces whose pages went into the pipe by reference. The mapper would see a change
+	// to such a file even after feed has finished, so they are checked again when it has ended.
+	lent []input.Piece
 }
 
 // mapTo runs the mapper on the split.
@@ -77,7 +79,7 @@ func (s *splitSource) feed(ctx context.Context, stdin *process.Stdin, in protoco
 	return nil
 }
 
-// minLentBytes is the size below which a copy costs less than the calls that would spare it.
+// minLentBytes is the size of a piece below which copying it into the pipe is cheaper than lending its pages.
 const minLentBytes = 16 << 10
 
 // feedLines passes text on in blocks, with no work for each line but to count it.
