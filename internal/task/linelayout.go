@@ -49,10 +49,11 @@ func (l *lineLayout) heavyKeys(groups []extsort.Group) []job.HeavyKey {
 
 type lineSink struct {
 	*lineLayout
-	attempt *attempt
-	to      shuffle.Sink
-	partOf  func(i int) int // of printed[i]
-	made    tally
+	attempt  *attempt
+	to       shuffle.Sink
+	partOf   func(i int) int // of printed[i]
+	shortcut *keyfield.WholeFields
+	made     tally
 
 	block   []byte
 	printed []lines.Span
@@ -62,6 +63,9 @@ type lineSink struct {
 
 func (l *lineLayout) newSink(a *attempt, to shuffle.Sink, partOf func(writable.Value) int) sortSink {
 	s := &lineSink{lineLayout: l, attempt: a, to: to}
+	if l.order != nil {
+		s.shortcut = l.order.WholeFields()
+	}
 	if partOf != nil {
 		s.partOf = func(i int) int { return partOf(writable.TextOf(s.block[s.printed[i].Start:s.printed[i].KeyEnd])) }
 	}
@@ -111,7 +115,11 @@ func (s *lineSink) rewrite(data []byte, out protocol.Config, linesAsIs bool) []b
 				s.line = s.format.appendLine(s.line[:0], key, value)
 				text = s.line
 			}
-			data = s.order.AppendSortKey(data, key)
+			if sortKey, ok := s.shortcut.Append(data, key); ok {
+				data = sortKey
+			} else {
+				data = s.order.AppendSortKey(data, key)
+			}
 			keyEnd = len(data)
 			data = extsort.AppendValue(data, data[start:], text)
 		}

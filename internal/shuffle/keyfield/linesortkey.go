@@ -15,16 +15,22 @@ import (
 
 // LineKeyMaker makes the sort keys of lines, on one goroutine.
 type LineKeyMaker struct {
-	order  *LineOrder
-	folded []byte
+	order    *LineOrder
+	shortcut *WholeFields
+	folded   []byte
 }
 
 // NewKeyMaker returns a maker of the sort keys of an order that has Keys.
-func (o *LineOrder) NewKeyMaker() *LineKeyMaker { return &LineKeyMaker{order: o} }
+func (o *LineOrder) NewKeyMaker() *LineKeyMaker {
+	return &LineKeyMaker{order: o, shortcut: o.wholeFields()}
+}
 
 // Append appends bytes that bytes.Compare orders as sort orders the lines, which are given without their LF.
 // Lines that tie get the same bytes.
 func (m *LineKeyMaker) Append(dst, line []byte) []byte {
+	if sortKey, ok := m.shortcut.Append(dst, line); ok {
+		return sortKey
+	}
 	keys := m.order.Keys
 	fields := lineFields{line: line, separator: m.order.Separator}
 	for i := range keys {

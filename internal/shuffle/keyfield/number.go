@@ -177,28 +177,47 @@ func appendAfterFraction(dst, text []byte) []byte {
 	return append(dst, end)
 }
 
-// appendShortInteger does the work of appendNumber on sixteen bytes at once, if the text
-// is only digits, does not start with 0, and has that many bytes within its capacity.
+// appendShortInteger does the work of appendNumber, if packShortInteger takes the text.
 func appendShortInteger(dst, text []byte) (code []byte, ok bool) {
-	if len(text) == 0 || len(text) > 16 || cap(text) < 16 || text[0] == '0' {
+	pairs, n := packShortInteger(text)
+	if n == 0 {
 		return nil, false
 	}
-	var pairs, others uint64
-	for half, padded := 0, text[:16]; half < 2; half++ {
-		present := uint64(1)<<(8*max(len(text)-8*half, 0)) - 1
-		digits := (binary.LittleEndian.Uint64(padded[8*half:]) ^ '0'*ones) & present
-		others |= (digits + (0x80-10)*ones) | digits
-		joined := (digits*10 + digits>>8) & 0x00ff00ff00ff00ff
-		joined = (joined | joined>>8) & 0x0000ffff0000ffff
-		pairs |= uint64(uint32(joined|joined>>16)) << (32 * half)
-	}
-	if others&(0x80*ones) != 0 {
-		return nil, false
-	}
-	last := (bits.Len64(pairs) - 1) / 8
-	dst = binary.LittleEndian.AppendUint64(append(dst, byte(shortNumber+len(text))), 2*pairs+ones-1<<(8*last))
-	return dst[:len(dst)-7+last], true
+	dst = binary.LittleEndian.AppendUint64(append(dst, byte(shortNumber+len(text))), pairs)
+	return dst[:len(dst)-8+n], true
 }
+
+// packShortInteger codes the digits of a number, sixteen at once, as the n low bytes of pairs. n is 0 unless the
+// text is up to sixteen digits, does not start with 0, and has sixteen bytes within its capacity.
+func packShortInteger(text []byte) (pairs uint64, n int) {
+	if len(text) == 0 || len(text) > 16 || cap(text) < 16 || text[0] == '0' {
+		return 0, 0
+	}
+	padded, mask := (*[16]byte)(text[:16]), &firstBytes[len(text)]
+	first := (binary.LittleEndian.Uint64(padded[:]) ^ '0'*ones) & mask[0]
+	second := (binary.LittleEndian.Uint64(padded[8:]) ^ '0'*ones) & mask[1]
+	if (first|second|(first+(0x80-10)*ones)|(second+(0x80-10)*ones))&topBits != 0 { // a byte is above 9
+		return 0, 0
+	}
+	pairs = joinDigits(first) | joinDigits(second)<<32
+	last := uint(bits.Len64(pairs)-1) / 8
+	return 2*pairs + ones - 1<<(8*last&63), int(last) + 1
+}
+
+// joinDigits turns eight digits, one in each byte, into four bytes that hold two each.
+func joinDigits(digits uint64) uint64 {
+	joined := (digits*10 + digits>>8) & 0x00ff00ff00ff00ff
+	joined = (joined | joined>>8) & 0x0000ffff0000ffff
+	return uint64(uint32(joined | joined>>16))
+}
+
+// firstBytes[n] keeps the first n bytes of two words.
+var firstBytes = func() (masks [17][2]uint64) {
+	for n := range masks {
+		masks[n] = [2]uint64{1<<(8*n) - 1, 1<<(8*max(n-8, 0)) - 1}
+	}
+	return masks
+}()
 
 func skipDigits(text []byte, i int) int {
 	for i < len(text) && isDigit(text[i]) {

@@ -107,7 +107,7 @@ func needsEscapes(text []byte) bool {
 		word = binary.LittleEndian.Uint64(text)
 		borrows |= (word - (textEscape+1)*ones) &^ word
 	}
-	return borrows&(0x80*ones) != 0
+	return borrows&topBits != 0
 }
 
 func flip(code []byte) {
