@@ -109,8 +109,9 @@ func (b *Buffer) Add(data []byte, spans []Span, partOf func(i int) int) (int, er
 }
 
 // ShouldFlush reports whether a buffer that is not full had best be flushed all the same.
+// One that counts many repeats is better left to grow.
 func (b *Buffer) ShouldFlush() bool {
-	return b.recordBytes >= shortRunBytes && b.records == int64(b.entries) && b.store.wantsShortRun()
+	return b.recordBytes >= shortRunBytes && b.records < int64(b.entries)*9/8 && b.store.wantsShortRun()
 }
 
 // IsOversize reports whether the buffer has grown past its share of the budget, to take one long record.

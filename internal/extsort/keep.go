@@ -1,7 +1,7 @@
 package extsort
 
 // minRoundedRun is the size from which a run in memory is rounded up to whole huge pages.
-const minRoundedRun = 4 * hugePage
+const minRoundedRun = 3 * hugePage
 
 // keptCost returns what a run of the given size takes of the budget.
 // One on the Go heap costs more than its size, because the collector lets garbage grow with the heap.

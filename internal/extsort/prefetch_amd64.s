@@ -8,6 +8,14 @@ TEXT ·prefetch(SB), NOSPLIT, $0-8
 	PREFETCHT0 128(AX)
 	RET
 
+// func prefetchKey(p *byte, depth int)
+TEXT ·prefetchKey(SB), NOSPLIT, $0-16
+	MOVQ       p+0(FP), AX
+	MOVQ       depth+8(FP), CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 11(AX)(CX*1)
+	RET
+
 // func prefetchEach(base *byte, offsets []uint32)
 TEXT ·prefetchEach(SB), NOSPLIT, $0-32
 	MOVQ  base+0(FP), AX

@@ -8,6 +8,16 @@ TEXT ·prefetch(SB), NOSPLIT, $0-8
 	PRFM 128(R0), PLDL1KEEP
 	RET
 
+// func prefetchKey(p *byte, depth int)
+TEXT ·prefetchKey(SB), NOSPLIT, $0-16
+	MOVD p+0(FP), R0
+	MOVD depth+8(FP), R1
+	PRFM (R0), PLDL1KEEP
+	ADD  R1, R0
+	ADD  $11, R0
+	PRFM (R0), PLDL1KEEP
+	RET
+
 // func prefetchEach(base *byte, offsets []uint32)
 TEXT ·prefetchEach(SB), NOSPLIT, $0-32
 	MOVD base+0(FP), R0

@@ -3,4 +3,5 @@
 package extsort
 
 func prefetch(*byte)               {}
+func prefetchKey(*byte, int)       {}
 func prefetchEach(*byte, []uint32) {}

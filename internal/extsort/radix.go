@@ -42,7 +42,7 @@ func keyGoesOn(prefix uint64) bool { return prefix&0xff > prefixBytes }
 func loadPrefixes(arena []byte, entries []entry, depth int) {
 	for i := range entries {
 		if i+lookAhead < len(entries) {
-			prefetch(&arena[entries[i+lookAhead].at])
+			prefetchKey(&arena[entries[i+lookAhead].at], depth)
 		}
 		entries[i].prefix = prefixOf(keyAt(arena[entries[i].at:]), depth)
 	}
@@ -127,7 +127,7 @@ func (t *tieScan) next(arena []byte) []entry {
 		}
 		// Ties come in crowds, and a small one alone would wait for each of its records.
 		for _, ahead := range e[min(max(end, lookAhead+i), len(e)):min(end+lookAhead, len(e))] {
-			prefetch(&arena[ahead.at])
+			prefetchKey(&arena[ahead.at], t.depth+prefixBytes)
 		}
 		t.entries = e[end:]
 		return e[i:end]

@@ -10,9 +10,10 @@ const (
 	// A larger buffer would make fewer runs, but sort them outside the processor's caches.
 	maxBufferBytes = 96 << 20
 	minBufferBytes = 16 << 10
-	// The first runs that stay in memory are short, so a small job touches less of its buffers.
-	shortRunBytes = 12 << 20
-	shortRuns     = 24
+	// The first runs that stay in memory are short. Those are sorted within the processor's caches, and the buffers
+	// touch less fresh memory. With the marks and a last batch of records, one still fits in four huge pages.
+	shortRunBytes = 4*hugePage - 384<<10
+	shortRuns     = 192
 )
 
 // Options configure a Store.
@@ -93,7 +94,7 @@ func (s *Store) ReleaseBuffers() error {
 
 // wantsShortRun reports whether a buffer that holds shortRunBytes had best be flushed.
 func (s *Store) wantsShortRun() bool {
-	return s.keptRuns.Load() < shortRuns && s.forRuns.left.Load() > shortRuns*shortRunBytes
+	return s.keptRuns.Load() < shortRuns && s.forRuns.left.Load() > maxBufferBytes
 }
 
 // allowance is a number of bytes from which goroutines take without waiting.
