@@ -1,7 +1,9 @@
 // Package genericopts gives Go programs Hadoop's configuration and its generic command-line options.
 //
-// A [Configuration] holds properties by Hadoop's rules: XML resources with final properties and
-// XInclude, ${name} expansion, and old and new property names as one. [Parse] applies the generic
+// A property is a name and a value, such as mapreduce.job.reduces=8, and a resource is an XML file of them.
+// A [Configuration] holds properties by Hadoop's rules: a resource may include others and mark a property
+// final, ${name} in a value stands for another property, and a property's old and new names mean the same.
+// [Parse] applies the generic
 // options (-conf, -D, -fs, -jt, -files, -libjars, -archives, -tokenCacheFile) to one, and [Run] is the
 // counterpart of Hadoop's ToolRunner.
 package genericopts

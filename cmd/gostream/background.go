@@ -44,7 +44,8 @@ func startDetached(ctx context.Context) error {
 	return err
 }
 
-// releaseParent lets go of the caller's streams, so that whoever reads them sees their end.
+// releaseParent tells the parent that the job has started. It closes the streams that they share,
+// so that a shell's $(...) does not wait for the job.
 func releaseParent() error {
 	null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
 	if err != nil {

@@ -15,8 +15,8 @@ type completionCommand struct {
 }
 
 // The scripts offer commands, flags and the values of some flags, and leave every other word to the shell's
-// completion of file names. Their arguments are the branches for the flags that have values to offer, the branches
-// for the other commands, the job's flags, the commands' names, and the properties.
+// completion of file names. Each is a format string with five arguments: the case branches for flags whose
+// values are known, those for the other commands, a job's flags, the commands' names, and the properties.
 const (
 	bashScript = `_gostream() {
   local word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD-1]} choices= joined=
@@ -88,7 +88,7 @@ func (c *completionCommand) Run(parsed *kong.Context) error {
 	return err
 }
 
-// valuesOf returns the words that a flag of either command line takes, or none if that is open.
+// valuesOf returns the words that a flag of either command line takes, or none if it takes any.
 func valuesOf(flag string) []string {
 	switch flag {
 	case "on", "jt":

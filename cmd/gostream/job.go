@@ -17,7 +17,7 @@ import (
 	"github.com/gostream/gostream/stream"
 )
 
-// jobRefused is the status with which Hadoop's job command says no.
+// jobRefused is the exit status of Hadoop's job command for an unknown job, or one that cannot be killed.
 const jobRefused = exitStatus(255)
 
 // logCatchUp is how long -logs listens to a job that is still running.
@@ -71,7 +71,7 @@ func (c *jobCommand) Run(ctx context.Context) error {
 	return act(ctx, j, now)
 }
 
-// refuse answers on standard output, as Hadoop does.
+// refuse prints why a request is refused, on standard output as Hadoop does.
 func refuse(format string, args ...any) error {
 	fmt.Println(console.Printable(fmt.Sprintf(format, args...)))
 	return jobRefused
@@ -182,7 +182,7 @@ func (c *jobCommand) printLogs(ctx context.Context, j *stream.Handle, now stream
 	return err
 }
 
-// applicationCommand is yarn's counterpart of jobCommand. To it, a job that has ended is as good as killed.
+// applicationCommand is jobCommand as "yarn application". Unlike "mapred job", its -kill succeeds on a job that has ended.
 type applicationCommand struct {
 	Command jobCommand `embed:""`
 }

@@ -90,7 +90,7 @@ func shellWords(words []string, conf *genericopts.Configuration) string {
 	return strings.Join(spelled, " ")
 }
 
-// shellWord quotes a word so that it survives a terminal and its clipboard.
+// shellWord quotes a word so that it can be copied from a terminal and pasted back, even with tabs or control characters.
 func shellWord(word string) string {
 	if console.Printable(word) == word && !strings.ContainsAny(word, "\t\n") {
 		return cmdline.Quote(word)

@@ -12,7 +12,8 @@ import (
 // untilSignal returns a context that SIGINT, SIGQUIT, SIGTERM or SIGHUP ends, with the exitStatus as its cause.
 // A later SIGINT or SIGQUIT, as from a terminal, ends the process without waiting for the clean-up.
 func untilSignal() context.Context {
-	// Caught, a closed standard output is an error that leads to a clean-up. Ignored, tasks would inherit that.
+	// With SIGPIPE caught, a write to a closed standard output returns an error, and the job cleans up.
+	// Ignoring the signal would do that too, but the commands would inherit the setting.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	signals := make(chan os.Signal, 1)
@@ -24,7 +25,7 @@ func untilSignal() context.Context {
 	go func() {
 		status := signalled((<-signals).(syscall.Signal))
 		cancel(status)
-		// Slurm and timeout(1) repeat their signals, which are still one request.
+		// Slurm and timeout(1) send a signal twice in quick succession, which must not skip the clean-up.
 		first := time.Now()
 		for again := range signals {
 			if (again == syscall.SIGINT || again == syscall.SIGQUIT) && time.Since(first) >= time.Second {
@@ -45,7 +46,8 @@ func exitOnSignal(ctx context.Context) (stop func() bool) {
 	})
 }
 
-// exitIfStalled ends a process that has cleaned up after ctx's signal, if it cannot finish because nobody reads its standard error.
+// exitIfStalled is called once a job has cleaned up after a signal. It ends the process unless finished is closed
+// within a second, because the last messages would wait for ever if nobody reads standard error.
 func exitIfStalled(ctx context.Context, finished <-chan struct{}) {
 	select {
 	case <-finished:

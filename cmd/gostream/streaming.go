@@ -70,7 +70,7 @@ func warnOfRepeats(parsed *kong.Context, conf *genericopts.Configuration, launch
 	}
 }
 
-// configure returns the site's configuration with the command line applied.
+// configure returns the settings of the files in HADOOP_CONF_DIR, with those of the command line on top.
 func configure(ctx context.Context, layers ...interface {
 	Apply(*genericopts.Configuration) error
 }) (*genericopts.Configuration, error) {

@@ -20,7 +20,8 @@ const (
 	succeeded, failed, killed = "SUCCEEDED", "FAILED", "KILLED"
 )
 
-// builder makes a Report. Every text from the user or the data goes through its line or text.
+// builder makes a Report. Every text from the user or the data goes through its method line
+// or text, which mask secrets and escape what cannot be printed.
 type builder struct {
 	Report
 	job *plan.Job

@@ -11,7 +11,8 @@ import (
 // notable is the least share of a job's time that is worth a finding.
 const notable = 0.2
 
-// findings applies rules of thumb. The particular causes come before the share of CPU time, which every job has.
+// findings applies rules of thumb. Particular causes, such as skew, come first.
+// The last finding, which every job gets, says who used the most CPU time.
 func (r *Report) findings() []Finding {
 	all := []Finding{}
 	for _, rule := range []func() (Finding, bool){r.queued, r.lostAttempts, r.skew, r.straggler, r.smallTasks,

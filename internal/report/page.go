@@ -96,7 +96,7 @@ type part struct {
 	seconds     float64
 }
 
-// wallBars divides the job's time. Where the phases overlap, the time counts as the maps'.
+// wallBars divides the job's time on the clock into its phases. Where the phases overlap, the time counts as the maps'.
 func (r *Report) wallBars() []bar {
 	mapStart := max(r.Map.Start, r.QueuedSeconds)
 	mapEnd := max(r.Map.End, mapStart)
@@ -121,7 +121,7 @@ func stack(parts []part) (bars []bar) {
 	return bars
 }
 
-// reducerColumns gives each reducer a column or, if they are many, each few the column of their largest.
+// reducerColumns gives each reducer a column. If there are too many, neighbours share one, which shows the largest of them.
 func (r *Report) reducerColumns() (columns []bar, largest int64) {
 	if len(r.ReducerBytes) == 0 {
 		return nil, 0

@@ -17,9 +17,12 @@ import (
 	"github.com/gostream/gostream/internal/task/process"
 )
 
-// lineLayout sorts the very lines that the reducer will read, so the merge has only to copy them.
-// The sort's key is the start of the line, or under a comparator a sort key that precedes the line.
-// Only commands make and take such records, but for the identity reducer, whose lines are poured into the output.
+// lineLayout stores each record as the line that the reducer will read, so the merge has only to copy it.
+// The sort's key is the start of that line. With sort options such as -k2,2n, it is a sort key that
+// is put before the line, and that the merge leaves out.
+//
+// Only commands make and take such records. The exception is a job with no reducer command, whose
+// sorted lines go straight into the output.
 type lineLayout struct {
 	format    lineFormat
 	order     *keyfield.Spec
@@ -129,7 +132,8 @@ func (s *lineSink) rewrite(data []byte, out protocol.Config, linesAsIs bool) []b
 	return data
 }
 
-// count adds the printed lines to the tally. Key and value each have a length of one byte up to 127.
+// count adds the printed lines to the tally, for the counter "Map output bytes". Hadoop counts a key and a value
+// each with its length before it. Up to 127 that takes one byte, so a batch of short lines is summed in one step.
 func (s *lineSink) count(out protocol.Config, separated bool) {
 	s.made.records += int64(len(s.printed))
 	var lengths uint32

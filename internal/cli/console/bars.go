@@ -23,7 +23,8 @@ const (
 	barWidth = 20 // leaves room for the caption in 80 columns
 )
 
-// bars is plain with a live bar for each phase and, unless the job writes to standard output, a summary.
+// bars shows all that plain does, a live bar for the maps and one for the reducers, and at the end a summary,
+// unless the job writes to standard output.
 // The bars appear with the first Progress, so a short job never pays for them.
 type bars struct {
 	plain

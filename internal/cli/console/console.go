@@ -1,4 +1,5 @@
-// Package console shows a job's course on standard error: as Hadoop's log, as live bars, or hardly at all.
+// Package console shows how a job is going, on standard error: as Hadoop's log, as live bars,
+// or only its warnings and errors.
 package console
 
 import (

@@ -19,8 +19,8 @@ const (
 	yarnLogger   = "impl.YarnClientImpl"
 )
 
-// hadoopLog writes Hadoop's records, whose wording mrjob and luigi depend on.
-// mrjob joins a line that is not a record to the record before it.
+// hadoopLog writes log records in Hadoop's own words, because the Python libraries mrjob and luigi parse them.
+// A record is a line that starts with a time. mrjob takes any other line as part of the record before it.
 type hadoopLog struct {
 	out io.Writer
 	job Job

@@ -1,4 +1,7 @@
-// Package seqfile reads and writes Hadoop's SequenceFiles, version 6.
+// Package seqfile reads and writes SequenceFiles of version 6, Hadoop's binary files of keys and values.
+//
+// A large file is read by several tasks, each from an arbitrary offset. So that they can find a record's
+// start, the file repeats 16 random bytes, its sync mark, every 100 KB or so.
 //
 //	header = "SEQ" 6, string key class, string value class, byte compressed, byte in blocks,
 //	         string codec class (if compressed), int32 n, n pairs of strings, 16 sync bytes
@@ -38,7 +41,7 @@ type Header struct {
 	Blocks               bool // with a Codec: compress blocks of records, not each value
 }
 
-// syncMark is a whole sync, with its escape.
+// syncMark is a sync as it stands in the file: -1 where a record has its length, and then the 16 bytes.
 type syncMark [syncSize]byte
 
 func newSyncMark() syncMark { return syncMark{0xff, 0xff, 0xff, 0xff} }

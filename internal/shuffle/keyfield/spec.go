@@ -1,5 +1,7 @@
-// Package keyfield reads the sort(1)-like options of KeyFieldBasedComparator and
-// KeyFieldBasedPartitioner, and turns keys into sort keys and hashes by them.
+// Package keyfield reads options such as -k2,2nr, and turns keys into sort keys and hashes by them.
+//
+// Hadoop takes such options for two of its classes: KeyFieldBasedComparator sorts by some fields of the key,
+// and KeyFieldBasedPartitioner picks a key's reducer by some. They look like those of sort(1), but differ in details.
 package keyfield
 
 import (

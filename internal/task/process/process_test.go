@@ -194,7 +194,7 @@ func TestSlowReadingAndOwnWorkAreProgress(t *testing.T) {
 	c := shell(t, "while read line; do sleep 0.1; done")
 	c.Timeout = 1500 * time.Millisecond
 	_, err := c.Run(t.Context(), func(ctx context.Context, stdin *Stdin) error {
-		time.Sleep(2 * time.Second)
+		time.Sleep(2 * time.Second) // the slow input itself: longer than the timeout
 		return feedText(strings.Repeat("row\n", 20))(ctx, stdin)
 	}, func(stdout io.Reader) error {
 		_, err := io.Copy(io.Discard, stdout)
