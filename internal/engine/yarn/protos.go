@@ -27,7 +27,7 @@ const (
 	// ApplicationSubmissionContextProto
 	submissionID, submissionName, submissionQueue, submissionPriority, submissionLaunch         = 1, 2, 3, 4, 5
 	submissionMaxAttempts, submissionResource, submissionType, submissionTags, submissionLabels = 8, 9, 10, 12, 16
-	submissionCancelTokens                                                                      = 7
+	submissionCancelTokens                                                                      = 6
 	submissionMasterAsk                                                                         = 17
 	// ApplicationReportProto
 	reportID, reportUser, reportQueue, reportName, reportState, reportURL, reportDiagnostics = 1, 2, 3, 4, 8, 9, 10
