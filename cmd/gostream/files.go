@@ -33,8 +33,13 @@ func (c *fsCommand) Run(ctx context.Context, launch shims.Launch) error {
 		return err
 	}
 	unused := warnOfUnusedCluster(conf, launch)
+	codecs, err := conf.Strings("io.compression.codecs")
+	if err != nil {
+		return err
+	}
 	return withFiles(conf, func(files *mount.Table) error {
-		setting := fsshell.Setting{Files: files, Stdin: interruptible{ctx, os.Stdin}, Stdout: os.Stdout, Stderr: os.Stderr, UnusedCluster: unused}
+		setting := fsshell.Setting{Files: files, Stdin: interruptible{ctx, os.Stdin}, Stdout: os.Stdout, Stderr: os.Stderr,
+			UnusedCluster: unused, CodecClasses: codecs}
 		if status := fsshell.Run(ctx, setting, args); status != 0 {
 			return exitStatus(status)
 		}

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/gostream/gostream/dcache"
 	"github.com/gostream/gostream/genericopts"
 	"github.com/gostream/gostream/internal/fsys"
@@ -76,6 +78,7 @@ func Build(ctx context.Context, conf *genericopts.Configuration) (*Job, error) {
 func (b *builder) planStreaming(ctx context.Context) {
 	b.inputFormat()
 	b.shipping(ctx)
+	b.parquetFields(ctx)
 	b.steps(ctx)
 	b.keys(ctx)
 	b.outputFormat()
@@ -121,12 +124,26 @@ func (b *builder) limits() {
 		b.check(err)
 		planned.ShuffleSeed = new(cmp.Or(seed, math.MinInt64))
 	}
-	for _, dir := range b.list("mapreduce.cluster.local.dir") {
+	for _, dir := range b.temporaryFolders() {
 		if _, _, dir = fsys.Split(dir); !filepath.IsAbs(dir) {
 			dir = filepath.Join(planned.LaunchDir, dir)
 		}
 		planned.LocalDirs = append(planned.LocalDirs, dir)
 	}
+}
+
+// temporaryFolders returns none if the job leaves the choice to the machine. A cluster's files often
+// set hadoop.tmp.dir to a folder of its daemons, so from a file that counts only if the user can write there.
+func (b *builder) temporaryFolders() []string {
+	if dirs := b.list("mapreduce.cluster.local.dir"); len(dirs) > 0 || !b.has("hadoop.tmp.dir") {
+		return dirs
+	}
+	dir := b.word("hadoop.tmp.dir", "")
+	_, _, folder := fsys.Split(dir)
+	if b.conf.Origin("hadoop.tmp.dir").File != "" && (b.job.Engine != Local || unix.Access(folder, unix.W_OK) != nil) {
+		return nil
+	}
+	return []string{dir}
 }
 
 func (b *builder) phase(kind job.TaskKind) Phase {

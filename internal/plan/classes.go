@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -56,6 +55,10 @@ var inputFormats = classes[input.Format]{
 	{input.SequenceFileAsText, []string{oldAPI + "SequenceFileAsTextInputFormat", newLib + "input.SequenceFileAsTextInputFormat"}},
 	{input.SequenceFileAsBinary, []string{oldAPI + "SequenceFileAsBinaryInputFormat", newLib + "input.SequenceFileAsBinaryInputFormat"}},
 	{input.Auto, []string{streaming + "AutoInputFormat"}},
+	{input.AvroAsText, []string{input.AvroAsTextClass}},
+	{input.ParquetAsJSON, []string{input.ParquetAsJSONClass}},
+	{input.ParquetAsText, []string{input.ParquetAsTextClass}},
+	{input.LzoText, []string{input.LzoTextClass, "com.hadoop.mapreduce.LzoTextInputFormat"}},
 }
 
 var recordReaders = classes[input.Format]{
@@ -143,10 +146,6 @@ func classOf[T any](s *settings, property string, known classes[T], fallback T) 
 		s.check(unknownClass(s.label(property), name, known.list()))
 	}
 	return value
-}
-
-func unknownClass(label, name, list string) error {
-	return fmt.Errorf("%s: class not found: %s. Java classes cannot be loaded; %s", label, name, list)
 }
 
 func codecs() classes[codec.Codec] {

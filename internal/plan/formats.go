@@ -91,6 +91,7 @@ func (b *builder) inputFormat() {
 		b.job.Input.Maps = 2
 	}
 	b.recordReader()
+	b.readerSettings()
 }
 
 // formatOf reads the class of an input or output format. Hadoop streaming overwrites that property

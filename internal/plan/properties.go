@@ -6,6 +6,7 @@ package plan
 // obeyed lists the properties that have an effect, in this package or another.
 const obeyed = `
 aggregate.max.num.unique.values
+avro.mapred.ignore.inputs.without.extension
 dfs.blocksize
 dfs.client.use.datanode.hostname
 dfs.ha.namenodes.*
@@ -38,7 +39,10 @@ fs.s3a.server-side-encryption.key
 fs.s3a.session.token
 fs.trash.interval
 hadoop.shell.safely.delete.limit.num.files
+hadoop.tmp.dir
+io.compression.codecs
 io.seqfile.compress.blocksize
+lzo.text.input.format.ignore.nonlzo
 mapred.child.env
 mapred.combiner.class
 mapred.input.format.class
@@ -111,6 +115,8 @@ mapreduce.{map,reduce}.node-label-expression
 mapreduce.{map,reduce}.resource.*
 mapreduce.{map,reduce}.speculative
 num.key.fields.for.partition
+parquet.read.schema
+parquet.read.schema.file
 stream.combine.streamprocessor
 stream.jobconf.truncate.limit
 stream.map.input.ignoreKey
@@ -151,6 +157,7 @@ gostream.cluster.heartbeat.timeout.ms
 gostream.cmdenv.*
 gostream.fs.hdfs.root
 gostream.fs.hdfs.standin
+gostream.input.zstd.window.mb
 gostream.local.isolate
 gostream.memory.mb
 gostream.output.bykey

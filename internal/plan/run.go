@@ -94,7 +94,8 @@ func (b *builder) runLimits(flags *jobflags.RunFlags) {
 func (b *builder) runInput(flags *jobflags.RunFlags) {
 	planned := b.job
 	cat := &input.Cat{
-		Format: flags.Format, Header: flags.Header, RecordStart: flags.RecordStart, RecordLines: flags.RecordLines,
+		Format: flags.Format, Columns: flags.ColumnNames(), Memory: planned.MemoryBytes,
+		Header: flags.Header, RecordStart: flags.RecordStart, RecordLines: flags.RecordLines,
 		PerFile: flags.PerFile, Limit: int64(flags.Limit), Slots: planned.Map.RunningLimit, Maps: flags.Maps, Sorted: flags.Sorts(),
 	}
 	if planned.Engine == Local {

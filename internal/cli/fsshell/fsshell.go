@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/gostream/gostream/internal/format/codec"
 	"github.com/gostream/gostream/internal/fsys/mount"
 )
 
@@ -35,6 +36,7 @@ type shell struct {
 	guard   func() guard
 
 	unusedCluster string // see Setting
+	addedCodecs   []codec.Codec
 }
 
 // Setting is what a command runs with.
@@ -45,6 +47,8 @@ type Setting struct {
 	// UnusedCluster is a folder of site files that Hadoop would have read, and gostream has not.
 	// If it is set, -rm refuses a path with no scheme.
 	UnusedCluster string
+	// CodecClasses are those of io.compression.codecs, for -text.
+	CodecClasses []string
 }
 
 // usageError is a mistake in the command's words.
@@ -71,7 +75,7 @@ func Run(ctx context.Context, setting Setting, args []string) int {
 	}
 	s := &shell{
 		ctx: ctx, files: setting.Files, stdin: setting.Stdin, stdout: bufio.NewWriter(setting.Stdout), stderr: stderr,
-		name: c.Name[1:], names: map[string]string{}, guard: sync.OnceValue(newGuard), unusedCluster: setting.UnusedCluster,
+		name: c.Name[1:], names: map[string]string{}, guard: sync.OnceValue(newGuard), unusedCluster: setting.UnusedCluster, addedCodecs: codec.Added(setting.CodecClasses),
 	}
 	s.files.Warn = func(text string) { s.log("WARN gostream", text) }
 	err := s.run(c, args[1:])

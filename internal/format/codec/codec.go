@@ -86,6 +86,16 @@ func ForClass(name string) (c Codec, ok bool) {
 	return None, false
 }
 
+// Added returns the codecs, other than Hadoop's own, that io.compression.codecs names and that can be read.
+func Added(classes []string) (added []Codec) {
+	for _, class := range classes {
+		if c, _ := ForClassToRead(class); c == Lzop || c == LZO {
+			added = append(added, c)
+		}
+	}
+	return added
+}
+
 // ForClassToRead is ForClass that also knows the codecs of hadoop-lzo, which cannot be written.
 func ForClassToRead(name string) (c Codec, ok bool) {
 	switch strings.TrimSpace(name) {

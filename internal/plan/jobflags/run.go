@@ -40,7 +40,8 @@ type RunFlags struct {
 	Header      string `type:"exact" placeholder:"MODE" group:"records" help:"A file's first record is a header: repeat it, skip it, or none."`
 	RecordStart string `type:"exact" placeholder:"TEXT" group:"records" help:"Cut only before a line that starts with TEXT."`
 	RecordLines int    `type:"count" placeholder:"N" group:"records" help:"Cut only after a multiple of N lines."`
-	Format      string `type:"exact" placeholder:"NAME" group:"records" help:"Read all input as lines or csv."`
+	Format      string `type:"exact" placeholder:"NAME" group:"records" help:"Read all input as lines, csv, parquet or avro."`
+	Columns     string `type:"exact" placeholder:"NAME,..." group:"records" help:"Give these columns of Parquet or Avro, with tabs between them."`
 
 	On       string   `type:"exact" placeholder:"ENGINE" group:"cluster" help:"Where to run: local, slurm, yarn, or YARN's HOST:PORT."`
 	Files    []string `type:"exact" placeholder:"PATH[#NAME],..." group:"cluster" help:"Ship files or folders to the commands."`
@@ -112,4 +113,15 @@ func TakeRunFlags(conf *genericopts.Configuration) (*RunFlags, *genericopts.Conf
 	conf = conf.Clone()
 	conf.Unset(runProperty)
 	return &flags, conf, flags.Check()
+}
+
+// ColumnNames returns the names in --columns, without the spaces around them.
+func (f *RunFlags) ColumnNames() (names []string) {
+	if f.Columns == "" {
+		return nil
+	}
+	for name := range strings.SplitSeq(f.Columns, ",") {
+		names = append(names, strings.TrimSpace(name))
+	}
+	return names
 }

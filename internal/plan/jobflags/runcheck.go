@@ -23,7 +23,8 @@ func (f *RunFlags) Check() error {
 	if _, _, err := f.MemorySize(); err != nil {
 		return err
 	}
-	hasRecordOption := f.Header != "" || f.RecordStart != "" || f.RecordLines > 0 || f.Format != "" && f.Format != input.FormatLines
+	hasRecordOption := f.Header != "" || f.RecordStart != "" || f.RecordLines > 0 || f.Format == input.FormatCSV
+	wantsRows := f.Columns != "" || f.Format == input.FormatParquet || f.Format == input.FormatAvro
 	stdin := slices.Index(f.Input, "-")
 	const needsSort = "needs a sort: add -r CMD, -k KEY or --sort"
 	for _, rule := range []struct {
@@ -39,7 +40,11 @@ func (f *RunFlags) Check() error {
 		{max(f.Reducers, f.Jobs, f.Maps) > maxCount, fmt.Sprintf("-n, -j and --maps can be at most %d", maxCount)},
 		{!slices.Contains([]string{"", input.HeaderRepeat, input.HeaderSkip, input.HeaderNone}, f.Header), "--header must be repeat, skip or none"},
 		{f.Header == input.HeaderRepeat && len(f.Map) == 0, "--header repeat gives the header to each mapper, and there is none: add -m CMD, or write --header skip"},
-		{!slices.Contains([]string{"", input.FormatLines, input.FormatCSV}, f.Format), "--format must be lines or csv"},
+		{!slices.Contains([]string{"", input.FormatLines, input.FormatCSV, input.FormatParquet, input.FormatAvro}, f.Format), "--format must be lines, csv, parquet or avro"},
+		{slices.Contains(f.ColumnNames(), ""), "--columns takes names with commas between them"},
+		{f.Columns != "" && (f.Format == input.FormatLines || f.Format == input.FormatCSV), "--columns is for Parquet and Avro; for text, use cut in the mapper"},
+		{wantsRows && (f.Header == input.HeaderRepeat || f.Header == input.HeaderSkip || f.RecordStart != "" || f.RecordLines > 0),
+			"the rows of Parquet and Avro are one line each and have no header, so leave out --header, --record-start and --record-lines"},
 		{f.RecordStart != "" && f.RecordLines > 0, "give --record-start or --record-lines, not both"},
 		{(f.RecordStart != "" || f.RecordLines > 0) && f.Format != "" && f.Format != input.FormatLines,
 			"--record-start and --record-lines are for lines, not for --format " + f.Format},
