@@ -9,6 +9,7 @@ import (
 
 	"github.com/gostream/gostream/internal/testkit/enginetest"
 	"github.com/gostream/gostream/internal/testkit/fsystest"
+	"github.com/gostream/gostream/internal/testkit/loopback"
 	"github.com/gostream/gostream/internal/testkit/testcluster/clustertest"
 )
 
@@ -17,7 +18,7 @@ func TestClusterDocumentedCommands(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	fsystest.HideAWSSettings(t)
+	loopback.HideAWS(t)
 	folder := fsystest.S3(t, nil).Root
 	for page, kind := range map[string]string{"docs/slurm.md": "slurm", "docs/s3.md": "s3"} {
 		t.Run(page, func(t *testing.T) {

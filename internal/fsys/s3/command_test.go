@@ -14,6 +14,7 @@ import (
 	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/testkit/enginetest"
 	"github.com/gostream/gostream/internal/testkit/fsystest"
+	"github.com/gostream/gostream/internal/testkit/loopback"
 	"github.com/gostream/gostream/internal/testkit/testcluster/clustertest"
 )
 
@@ -54,7 +55,7 @@ func TestClusterCommand(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	fsystest.HideAWSSettings(t)
+	loopback.HideAWS(t)
 	for name, check := range map[string]func(user){
 		"2,500 objects are read and removed": manyObjects,
 		"a mistake gets one message":         mistakes,

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -140,7 +141,7 @@ func (id *Identity) FetchKeys(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if id.Role.ARN != "" {
+	if id.Role.ARN != "" || id.Source == FromMachine {
 		_, err = id.provider().Retrieve(ctx)
 	}
 	if id.Keys.Source == ec2rolecreds.ProviderName || id.Keys.Source == endpointcreds.ProviderName {
@@ -167,10 +168,7 @@ func (id Identity) ownKeys(ctx context.Context) (aws.Credentials, error) {
 	case id.Source == Anonymous:
 		return aws.Credentials{}, nil
 	case id.Source == FromMachine:
-		keys, err := credentials.NewIAM("").GetWithContext(nil)
-		return aws.Credentials{
-			AccessKeyID: keys.AccessKeyID, SecretAccessKey: keys.SecretAccessKey, SessionToken: keys.SessionToken, CanExpire: true, Expires: keys.Expiration,
-		}, err
+		return fromMachine(ctx)
 	case !id.Keys.HasKeys():
 		return fromChain(ctx)
 	case !id.Keys.CanExpire || time.Until(id.Keys.Expires) > renewEarly:
@@ -188,10 +186,25 @@ func (id Identity) ownKeys(ctx context.Context) (aws.Credentials, error) {
 }
 
 func fromChain(ctx context.Context) (aws.Credentials, error) {
-	if variables, _ := config.NewEnvConfig(); variables.Credentials.HasKeys() { // whatever is wrong with the profile
+	variables, _ := config.NewEnvConfig()
+	if variables.Credentials.HasKeys() { // whatever is wrong with the profile
 		return variables.Credentials, nil
 	}
-	loaded, err := config.LoadDefaultConfig(ctx, config.WithDefaultRegion(defaultRegion))
+	// The library makes the chain's STS clients before it reads AWS_ENDPOINT_URL, so they would call AWS itself.
+	redirected := func(client *sts.Client) *sts.Client {
+		return sts.New(client.Options(), func(o *sts.Options) { o.BaseEndpoint = cmp.Or(o.BaseEndpoint, optional(variables.BaseEndpoint)) })
+	}
+	loaded, err := config.LoadDefaultConfig(ctx, config.WithDefaultRegion(defaultRegion),
+		config.WithAssumeRoleCredentialOptions(func(o *stscreds.AssumeRoleOptions) {
+			if client, ok := o.Client.(*sts.Client); ok {
+				o.Client = redirected(client)
+			}
+		}),
+		config.WithWebIdentityRoleCredentialOptions(func(o *stscreds.WebIdentityRoleOptions) {
+			if client, ok := o.Client.(*sts.Client); ok {
+				o.Client = redirected(client)
+			}
+		}))
 	if err != nil {
 		return aws.Credentials{}, fmt.Errorf("cannot read AWS's configuration: %w", err)
 	}
@@ -208,16 +221,39 @@ func fromChain(ctx context.Context) (aws.Credentials, error) {
 	return keys, errors.New("cannot get S3 keys: " + text)
 }
 
+// fromMachine returns the keys of the container's role if there is one, and else those of the instance's.
+func fromMachine(ctx context.Context) (aws.Credentials, error) {
+	variables, _ := config.NewEnvConfig()
+	endpoint := variables.ContainerCredentialsEndpoint
+	if path := variables.ContainerCredentialsRelativePath; path != "" {
+		endpoint = credentials.DefaultECSRoleEndpoint + path
+	}
+	if endpoint == "" {
+		return ec2rolecreds.New().Retrieve(ctx)
+	}
+	token := variables.ContainerAuthorizationToken
+	if file := os.Getenv("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE"); file != "" {
+		content, err := os.ReadFile(file)
+		if err != nil {
+			return aws.Credentials{}, err
+		}
+		token = string(content)
+	}
+	return endpointcreds.New(endpoint, func(o *endpointcreds.Options) { o.AuthorizationToken = token }).Retrieve(ctx)
+}
+
+// optional returns text as AWS's library takes a value that may be absent.
+func optional(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}
+
 func (r Role) assume(ctx context.Context, keys aws.CredentialsProvider) (aws.Credentials, error) {
 	loaded, err := config.LoadDefaultConfig(ctx, config.WithCredentialsProvider(keys), config.WithRegion(r.Region), config.WithDefaultRegion(defaultRegion))
 	if err != nil {
 		return aws.Credentials{}, fmt.Errorf("cannot read AWS's configuration: %w", err)
-	}
-	optional := func(text string) *string {
-		if text == "" {
-			return nil
-		}
-		return &text
 	}
 	client := sts.NewFromConfig(loaded, func(o *sts.Options) { o.BaseEndpoint = cmp.Or(optional(r.Endpoint), o.BaseEndpoint) })
 	assumed, err := stscreds.NewAssumeRoleProvider(client, r.ARN, func(o *stscreds.AssumeRoleOptions) {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,35 +13,14 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/minio/minio-go/v7"
-)
 
-// TestMain sends every request for a host other than loopback to a proxy that refuses it.
-func TestMain(m *testing.M) {
-	refuser := httptest.NewServer(http.NotFoundHandler())
-	defer refuser.Close()
-	saved := map[string]string{}
-	for name, value := range map[string]string{"HTTP_PROXY": refuser.URL, "HTTPS_PROXY": refuser.URL, "NO_PROXY": "localhost"} {
-		saved[name] = os.Getenv(name)
-		os.Setenv(name, value)
-	}
-	http.ProxyFromEnvironment(&http.Request{URL: &url.URL{}}) // which reads the variables once and for all
-	for name, value := range saved {
-		os.Setenv(name, value)
-	}
-	m.Run()
-}
+	"github.com/gostream/gostream/internal/testkit/loopback"
+)
 
 // isolate hides this machine's AWS variables, files and role.
 func isolate(t *testing.T) {
-	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
-			t.Setenv(name, "")
-		}
-	}
+	loopback.HideAWS(t)
 	t.Setenv("HOME", t.TempDir())
-	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
-	t.Setenv("AWS_CONFIG_FILE", os.DevNull)
-	t.Setenv("AWS_SHARED_CREDENTIALS_FILE", os.DevNull)
 }
 
 // setFile makes a file, and sets a variable to its name.
@@ -153,7 +131,7 @@ func TestAProtectionThatIsNotGivenIsNamed(t *testing.T) {
 }
 
 // startSTS starts a mock of STS, and sends every call of AWS's library there. The keys that it gives say what was asked, and by whom.
-func startSTS(t *testing.T) {
+func startSTS(t *testing.T) (url string) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, caller, _ := strings.Cut(r.Header.Get("Authorization"), "Credential=")
 		caller, _, _ = strings.Cut(caller, "/")
@@ -163,9 +141,10 @@ func startSTS(t *testing.T) {
 			r.FormValue("Action"), name, time.Now().Add(time.Hour).UTC().Format(time.RFC3339))
 	}))
 	t.Cleanup(server.Close)
-	for _, service := range []string{"STS", "SSO", "SSO_OIDC"} { // inside its chain the library ignores AWS_ENDPOINT_URL
+	for _, service := range []string{"STS", "SSO", "SSO_OIDC"} {
 		t.Setenv("AWS_ENDPOINT_URL_"+service, server.URL)
 	}
+	return server.URL
 }
 
 const roleProfile = "[default]\nrole_arn = of-profile\nsource_profile = base\n[profile base]\naws_access_key_id = base\naws_secret_access_key = s\n"
@@ -228,5 +207,70 @@ func TestTheChainsOwnErrorIsShown(t *testing.T) {
 		if _, err := planned(t, ""); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+func TestTheEndpointOfAllServicesHoldsForRolesToo(t *testing.T) {
+	for want, profile := range map[string]string{"of-profile by base": roleProfile, "of-web by token": ""} {
+		t.Run(want, func(t *testing.T) {
+			isolate(t)
+			t.Setenv("AWS_ENDPOINT_URL", startSTS(t))
+			os.Unsetenv("AWS_ENDPOINT_URL_STS")
+			setFile(t, "AWS_CONFIG_FILE", profile)
+			if profile == "" {
+				setFile(t, "AWS_WEB_IDENTITY_TOKEN_FILE", "token")
+				t.Setenv("AWS_ROLE_ARN", "of-web")
+			}
+			if s, err := planned(t, ""); s.Identity.Keys.AccessKeyID != want {
+				t.Errorf("got %q, %v", s.Identity.Keys.AccessKeyID, err)
+			}
+		})
+	}
+}
+
+// startMetadata starts a mock that answers as an instance's metadata service, and at /container as a container's.
+func startMetadata(t *testing.T) (url string) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		const keys = `{"Code": "Success", "AccessKeyId": %q, "SecretAccessKey": "s", "Token": "t", "Expiration": %q}`
+		end := time.Now().Add(time.Hour).UTC().Format(time.RFC3339)
+		switch r.URL.Path {
+		case "/latest/api/token":
+			w.Header().Set("X-Aws-Ec2-Metadata-Token-Ttl-Seconds", "60")
+			fmt.Fprint(w, "session")
+		case "/latest/meta-data/iam/security-credentials/":
+			fmt.Fprint(w, "role")
+		case "/container":
+			fmt.Fprintf(w, keys, "container by "+r.Header.Get("Authorization"), end)
+		default:
+			fmt.Fprintf(w, keys, "instance", end)
+		}
+	}))
+	t.Cleanup(server.Close)
+	t.Setenv("AWS_EC2_METADATA_SERVICE_ENDPOINT", server.URL)
+	return server.URL
+}
+
+func TestAMachinesRoleIsUsedAndNotSentToOthers(t *testing.T) {
+	for _, words := range []string{"", "aws.credentials.provider=IAMInstanceCredentialsProvider"} {
+		t.Run(words, func(t *testing.T) {
+			isolate(t)
+			url := startMetadata(t)
+			if s, err := planned(t, words); err == nil {
+				t.Errorf("with the metadata service off, got %+v", s.Identity)
+			}
+			expect := func(want string) {
+				t.Helper()
+				s, planErr := planned(t, words)
+				keys, err := s.Identity.provider().Retrieve(t.Context())
+				if keys.AccessKeyID != want || s.Identity.Keys.HasKeys() || planErr != nil {
+					t.Errorf("got %q, %v; the plan has %q", keys.AccessKeyID, cmp.Or(planErr, err), s.Identity.Keys.AccessKeyID)
+				}
+			}
+			t.Setenv("AWS_EC2_METADATA_DISABLED", "false")
+			expect("instance")
+			t.Setenv("AWS_CONTAINER_CREDENTIALS_FULL_URI", url+"/container")
+			setFile(t, "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE", "pod")
+			expect("container by pod")
+		})
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan/jobflags"
 	"github.com/gostream/gostream/internal/testkit/fsystest"
+	"github.com/gostream/gostream/internal/testkit/loopback"
 	"github.com/gostream/gostream/internal/testkit/testcluster/clustertest"
 )
 
@@ -47,7 +48,7 @@ func NewS3Site(t *testing.T, target Target, proxy *fsystest.Proxy) *S3Site {
 	}
 	maps.Copy(s.Properties, target.Properties)
 	s.Write("credentials", "[default]\naws_access_key_id = "+env["AWS_ACCESS_KEY_ID"]+"\naws_secret_access_key = "+s.SecretKey+"\n")
-	fsystest.HideAWSSettings(t)
+	loopback.HideAWS(t)
 	t.Setenv("AWS_SHARED_CREDENTIALS_FILE", filepath.Join(s.Dir, "credentials"))
 	return s
 }

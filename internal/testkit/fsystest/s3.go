@@ -9,7 +9,6 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -18,6 +17,7 @@ import (
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
 
+	_ "github.com/gostream/gostream/internal/testkit/loopback" // no test of a bucket can reach another host
 	"github.com/gostream/gostream/internal/testkit/testcluster/clustertest"
 )
 
@@ -106,16 +106,4 @@ func (s Site) OpenUploads() (keys []string) {
 		keys = append(keys, upload.Key)
 	}
 	return keys
-}
-
-// HideAWSSettings keeps this machine's AWS variables and files from the test and from what it starts.
-func HideAWSSettings(t testing.TB) {
-	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
-			t.Setenv(name, "")
-		}
-	}
-	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
-	t.Setenv("AWS_CONFIG_FILE", os.DevNull)
-	t.Setenv("AWS_SHARED_CREDENTIALS_FILE", os.DevNull)
 }
