@@ -193,7 +193,7 @@ func (storedFormat) cut(ctx context.Context, p *catPlanner, f *catFile) ([]Piece
 		groups = slices.Collect(slices.Chunk(groups[0], cutsPerCursor))
 	}
 	found := make([][]int64, len(groups))
-	err := p.helpers.each(len(groups), func(i int) error {
+	err := p.overlap.Each(len(groups), func(i int) error {
 		stored := f.reader(ctx, p.fs)
 		defer stored.closeStream()
 		reopen := func(offset int64) (io.Reader, error) {

@@ -15,7 +15,7 @@ import (
 // list returns the files and pipes of all inputs, in the order of reading.
 func (p *catPlanner) list(ctx context.Context) ([]*catFile, error) {
 	found := make([][]*catFile, len(p.Inputs))
-	err := p.helpers.each(len(p.Inputs), func(i int) (err error) {
+	err := p.overlap.Each(len(p.Inputs), func(i int) (err error) {
 		found[i], err = p.listInput(ctx, &p.Inputs[i])
 		return err
 	})
@@ -43,7 +43,7 @@ func (p *catPlanner) listInput(ctx context.Context, in *CatInput) ([]*catFile, e
 }
 
 func (p *catPlanner) listStdin(in *CatInput) []*catFile {
-	if p.source == nil || p.source.streams.Stdin == nil { // a dry run
+	if p.source == nil { // a cluster's dry run
 		return nil
 	}
 	f, isFile := inPlace(p.source.streams.Stdin, stdinPath(), 0)
@@ -92,13 +92,12 @@ func (p *catPlanner) listBelow(ctx context.Context, in *CatInput, name string, i
 	if err != nil {
 		return nil, err
 	}
-	entries = slices.DeleteFunc(entries, func(entry fsys.Info) bool { return isHidden(entry.Path) })
-	return p.listEach(ctx, in, entries, func(entry fsys.Path) string { return strings.TrimSuffix(name, "/") + "/" + entry.Base() })
+	return p.listEach(ctx, in, withoutHidden(entries), func(entry fsys.Path) string { return strings.TrimSuffix(name, "/") + "/" + entry.Base() })
 }
 
 func (p *catPlanner) listEach(ctx context.Context, in *CatInput, entries []fsys.Info, nameOf func(fsys.Path) string) ([]*catFile, error) {
 	found := make([][]*catFile, len(entries))
-	err := p.helpers.each(len(entries), func(i int) (err error) {
+	err := p.overlap.Each(len(entries), func(i int) (err error) {
 		if err = context.Cause(ctx); err == nil {
 			found[i], err = p.listBelow(ctx, in, nameOf(entries[i].Path), entries[i])
 		}

@@ -25,7 +25,7 @@ type catPlanner struct {
 	fs        fsys.FS
 	maxRecord int
 	source    *Source // nil for a cluster, whose workers can read only files
-	helpers   helpers
+	overlap   fsys.Overlap
 	total     int64 // the weight of all files
 	// streamsPacked takes the place of isWorthStreaming's rules under Stable.
 	streamsPacked bool
@@ -126,7 +126,7 @@ func (p *catPlanner) plan(ctx context.Context) ([]catStep, error) {
 	} else {
 		p.placeCuts(files)
 	}
-	if err := p.helpers.each(len(files), func(i int) error { return p.cut(ctx, files[i]) }); err != nil {
+	if err := p.overlap.Each(len(files), func(i int) error { return p.cut(ctx, files[i]) }); err != nil {
 		return nil, err
 	}
 	return p.assemble(files), nil
@@ -322,11 +322,11 @@ func (p *catPlanner) leadingSplits(steps []catStep) (splits []Split, rest []catS
 
 // catSplits is Splits for `gostream run`.
 func catSplits(ctx context.Context, fs fsys.FS, c Config) ([]Split, error) {
-	p := &catPlanner{Cat: c.Cat, fs: fs, maxRecord: c.maxRecord(), helpers: newHelpers()}
+	p := &catPlanner{Cat: c.Cat, fs: fs, maxRecord: c.maxRecord(), overlap: fsys.NewOverlap()}
 	steps, err := p.plan(ctx)
 	if err != nil {
 		return nil, err
 	}
 	splits, _ := p.leadingSplits(steps)
-	return splits, locate(ctx, fs, splits, p.helpers)
+	return splits, locate(ctx, fs, splits, p.overlap)
 }

@@ -42,6 +42,7 @@ type traits struct {
 	takesDelimiter bool   // Config.Delimiter ends its lines; Hadoop's other line formats ignore the property
 	cutsPipes      bool   // a pipe can be cut at any line end as it arrives
 	findsOwnEnd    bool   // its reader is given the text from the piece's start to the file's end
+	readsIndex     bool   // cutting a file reads its index, so files are cut side by side
 	sizeProperty   string // makes its splits larger, if the minimum split size does not
 
 	// These change which files are listed.

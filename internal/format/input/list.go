@@ -15,23 +15,63 @@ import (
 
 // lister gathers the files that the input paths reach, once for each path that reaches them.
 type lister struct {
-	fs     fsys.FS
-	config Config
-	files  []fsys.Info
-	pipes  []fsys.Path // devices too: whatever can be read only once, and has no size
+	fs      fsys.FS
+	config  *Config
+	overlap fsys.Overlap
+	files   []fsys.Info
+	pipes   []fsys.Path // devices too: whatever can be read only once, and has no size
 
 	// What warnings tells of.
 	otherSuffix, mapFileIndexes fileCount
 }
 
 func list(ctx context.Context, fs fsys.FS, c Config) (*lister, error) {
-	l := &lister{fs: fs, config: c}
-	for _, pattern := range c.Paths {
-		if err := l.addMatches(ctx, pattern); err != nil {
-			return nil, err
+	l := &lister{fs: fs, config: &c, overlap: fsys.NewOverlap()}
+	return l, l.addSideBySide(len(c.Paths), func(own *lister, i int) error { return own.addMatches(ctx, c.Paths[i]) })
+}
+
+// addSideBySide calls add for every i below n, several at once and each with a lister of its own.
+// What they find is added to l in the order of i.
+func (l *lister) addSideBySide(n int, add func(own *lister, i int) error) error {
+	found := make([]*lister, n)
+	err := l.overlap.Each(n, func(i int) error {
+		found[i] = &lister{fs: l.fs, config: l.config, overlap: l.overlap}
+		return add(found[i], i)
+	})
+	if err != nil {
+		return err
+	}
+	for _, own := range found {
+		l.files, l.pipes = append(l.files, own.files...), append(l.pipes, own.pipes...)
+		l.otherSuffix.addAll(own.otherSuffix)
+		l.mapFileIndexes.addAll(own.mapFileIndexes)
+	}
+	return nil
+}
+
+// addEntries adds files and folders in the order given. Each folder, with the files up to the next, is one step
+// of addSideBySide, so that folders are listed at once and a file costs no lister.
+func (l *lister) addEntries(ctx context.Context, entries []fsys.Info, addFolder func(*lister, context.Context, fsys.Info) error) error {
+	var steps [][]fsys.Info
+	for start, i := 0, 1; i <= len(entries); i++ {
+		if i == len(entries) || entries[i].IsDir {
+			steps, start = append(steps, entries[start:i]), i
 		}
 	}
-	return l, nil
+	return l.addSideBySide(len(steps), func(own *lister, i int) error {
+		for _, entry := range steps[i] {
+			if !entry.IsDir {
+				own.addFile(entry)
+			} else if err := addFolder(own, ctx, entry); err != nil {
+				return err
+			}
+		}
+		return context.Cause(ctx)
+	})
+}
+
+func withoutHidden(entries []fsys.Info) []fsys.Info {
+	return slices.DeleteFunc(entries, func(entry fsys.Info) bool { return isHidden(entry.Path) })
 }
 
 func (l *lister) addMatches(ctx context.Context, pattern fsys.Path) error {
@@ -39,21 +79,9 @@ func (l *lister) addMatches(ctx context.Context, pattern fsys.Path) error {
 	if err != nil {
 		return err
 	}
-	visible := 0
-	for _, match := range matches {
-		if isHidden(match.Path) {
-			continue
-		}
-		visible++
-		if !match.IsDir {
-			l.addFile(match)
-		} else if err := l.addFolder(ctx, match.Path); err != nil {
-			return err
-		}
-	}
-	switch {
-	case visible > 0:
-		return nil
+	switch visible := withoutHidden(matches); {
+	case len(visible) > 0:
+		return l.addEntries(ctx, visible, (*lister).addFolder)
 	case len(matches) > 0:
 		return missingError(fmt.Sprintf("input path does not exist: %s (a name that starts with _ or . is hidden from jobs)", pattern))
 	case glob.HasWildcard(pattern.Path):
@@ -81,31 +109,19 @@ func (l *lister) spellingAdvice(ctx context.Context, pattern fsys.Path) string {
 	return ""
 }
 
-func (l *lister) addFolder(ctx context.Context, dir fsys.Path) error {
-	entries, err := l.fs.List(ctx, dir)
+func (l *lister) addFolder(ctx context.Context, folder fsys.Info) error {
+	entries, err := l.fs.List(ctx, folder.Path)
 	if err != nil {
 		return err
 	}
 	traits := l.config.format().traits()
 	if traits.readsMapFiles && isMapFile(entries) {
-		l.mapFileIndexes.add(dir.Join(mapFileIndex))
+		l.mapFileIndexes.add(folder.Path.Join(mapFileIndex))
 	}
-	for _, entry := range entries {
-		switch {
-		case isHidden(entry.Path):
-		case !entry.IsDir:
-			l.addFile(entry)
-		case l.config.Recursive || traits.alwaysRecursive:
-			if err := l.addFolder(ctx, entry.Path); err != nil {
-				return err
-			}
-		default:
-			if err := l.addInnerFolder(ctx, entry); err != nil {
-				return err
-			}
-		}
+	if l.config.Recursive || traits.alwaysRecursive {
+		return l.addEntries(ctx, withoutHidden(entries), (*lister).addFolder)
 	}
-	return nil
+	return l.addEntries(ctx, withoutHidden(entries), (*lister).addInnerFolder)
 }
 
 // A MapFile is a folder of two SequenceFiles: the records, and every 128th key with its offset.
@@ -154,4 +170,12 @@ func (l *lister) addFile(file fsys.Info) {
 
 func isHidden(p fsys.Path) bool {
 	return strings.HasPrefix(p.Base(), "_") || strings.HasPrefix(p.Base(), ".")
+}
+
+// addAll adds the files that other has counted.
+func (c *fileCount) addAll(other fileCount) {
+	if c.count == 0 {
+		c.first = other.first
+	}
+	c.count += other.count
 }

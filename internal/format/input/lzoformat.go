@@ -24,7 +24,8 @@ func isLzop(name string) bool { return strings.HasSuffix(name, codec.Lzop.Suffix
 type lzoTextFormat struct{ textFormat }
 
 func (lzoTextFormat) traits() traits {
-	return traits{valueIsLine: true, onlySuffix: codec.Lzop.Suffix(), anySuffixProperty: "lzo.text.input.format.ignore.nonlzo", sideSuffix: lzoIndexSuffix}
+	return traits{valueIsLine: true, readsIndex: true,
+		onlySuffix: codec.Lzop.Suffix(), anySuffixProperty: "lzo.text.input.format.ignore.nonlzo", sideSuffix: lzoIndexSuffix}
 }
 
 func (l lzoTextFormat) cut(ctx context.Context, k *cutter, f file) error {

@@ -97,7 +97,7 @@ func (s *Source) planKeyed(ctx context.Context) (deliverRest func(context.Contex
 
 // planCat is planKeyed for `gostream run`.
 func (s *Source) planCat(ctx context.Context) (deliverRest func(context.Context) error, err error) {
-	p := &catPlanner{Cat: s.config.Cat, fs: s.fs, maxRecord: s.config.maxRecord(), source: s, helpers: newHelpers()}
+	p := &catPlanner{Cat: s.config.Cat, fs: s.fs, maxRecord: s.config.maxRecord(), source: s, overlap: fsys.NewOverlap()}
 	steps, err := p.plan(ctx)
 	if err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync/atomic"
 
 	"github.com/gostream/gostream/internal/fsys"
 )
@@ -33,7 +34,7 @@ func Splits(ctx context.Context, fs fsys.FS, c Config) ([]Split, error) {
 		return nil, err
 	}
 	addWarnings(splits, listed.warnings())
-	return splits, locate(ctx, fs, splits, newHelpers())
+	return splits, locate(ctx, fs, splits, fsys.NewOverlap())
 }
 
 func pipeOnCluster(path fsys.Path) error {
@@ -42,7 +43,7 @@ func pipeOnCluster(path fsys.Path) error {
 }
 
 // locate notes in each split the hosts that store its first block. It asks once for each file.
-func locate(ctx context.Context, fs fsys.FS, splits []Split, h helpers) error {
+func locate(ctx context.Context, fs fsys.FS, splits []Split, overlap fsys.Overlap) error {
 	locator, ok := fs.(fsys.Locator)
 	if !ok {
 		return nil
@@ -54,7 +55,7 @@ func locate(ctx context.Context, fs fsys.FS, splits []Split, h helpers) error {
 		}
 	}
 	groups := slices.Collect(maps.Values(startingIn))
-	return h.each(len(groups), func(i int) error {
+	return overlap.Each(len(groups), func(i int) error {
 		file := groups[i][0].Pieces[0]
 		blocks, err := locator.Blocks(ctx, fsys.Info{Path: file.Path, Size: file.FileSize, ModTime: file.ModTime})
 		for _, split := range groups[i] {
@@ -94,12 +95,12 @@ type cutter struct {
 	config Config
 	goal   int64 // the size that would give config.Maps splits
 	splits []Split
-	pieces int
-	filled int64 // the length of the last split
+	pieces *atomic.Int64 // of all cutters of the job
+	filled int64         // the length of the last split
 }
 
 func cutFiles(ctx context.Context, fs fsys.FS, c Config, files []file, firstOrder int) ([]Split, error) {
-	k := cutter{fs: fs, config: c}
+	k := cutter{fs: fs, config: c, pieces: new(atomic.Int64)}
 	cut := k.cutAsHadoop
 	if c.Stable {
 		cut = k.cutStably
@@ -121,12 +122,28 @@ func (k *cutter) cutAsHadoop(ctx context.Context, files []file) error {
 		k.goal += f.Size
 	}
 	k.goal /= int64(max(k.config.Maps, 1))
+	if k.config.format().traits().readsIndex {
+		return k.cutSideBySide(ctx, files)
+	}
 	for _, f := range files {
 		if err := k.config.format().cut(ctx, k, f); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// cutSideBySide gives each file a cutter of its own, which suits only formats that never join files.
+func (k *cutter) cutSideBySide(ctx context.Context, files []file) error {
+	splits := make([][]Split, len(files))
+	err := fsys.NewOverlap().Each(len(files), func(i int) error {
+		own := *k
+		err := k.config.format().cut(ctx, &own, files[i])
+		splits[i] = own.splits
+		return err
+	})
+	k.splits = slices.Concat(splits...)
+	return err
 }
 
 // addWarnings has the first split carry some warnings. A job with no split gets Config.NoRecords.
@@ -164,7 +181,7 @@ func (k *cutter) add(p Piece) error {
 }
 
 func (k *cutter) count(p Piece) error {
-	if k.pieces++; k.pieces > maxPieces {
+	if k.pieces.Add(1) > maxPieces {
 		property := cmp.Or(k.config.format().traits().sizeProperty, "mapreduce.input.fileinputformat.split.minsize")
 		return fmt.Errorf("the input has more than %d splits, at %s; raise %s", maxPieces, p.Path, property)
 	}

@@ -11,6 +11,8 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/gostream/gostream/internal/fsys"
 )
@@ -91,12 +93,10 @@ func Expand(ctx context.Context, files fsys.FS, pattern fsys.Path) ([]fsys.Info,
 	if err != nil {
 		return nil, fmt.Errorf("%w: %.200s: %v", ErrBadPattern, pattern, err)
 	}
-	s := search{files: files, pattern: pattern, listings: map[string][]fsys.Info{}, found: map[string]fsys.Info{}}
+	s := search{files: files, pattern: pattern, overlap: fsys.NewOverlap(), found: map[string]fsys.Info{}}
 	root := fsys.Path{Scheme: pattern.Scheme, Host: pattern.Host, Path: "/"}
-	for _, elements := range alternatives {
-		if err := s.descend(ctx, root, elements); err != nil {
-			return nil, err
-		}
+	if err := s.overlap.Each(len(alternatives), func(i int) error { return s.descend(ctx, root, alternatives[i]) }); err != nil {
+		return nil, err
 	}
 	matches := make([]fsys.Info, 0, len(s.found))
 	for _, info := range s.found {
@@ -106,12 +106,25 @@ func Expand(ctx context.Context, files fsys.FS, pattern fsys.Path) ([]fsys.Info,
 	return matches, nil
 }
 
+// search looks into several folders at once.
 type search struct {
 	files    fsys.FS
 	pattern  fsys.Path
-	listings map[string][]fsys.Info // so that alternatives do not list a folder again
-	found    map[string]fsys.Info
-	matches  int // of every element, not only the last
+	overlap  fsys.Overlap
+	listings sync.Map     // a listing for each folder's path, so that alternatives do not list it again
+	matches  atomic.Int64 // of every element, not only the last
+
+	mu    sync.Mutex
+	found map[string]fsys.Info
+}
+
+// A listing returns a folder's entries, and asks for them only once.
+type listing = func() ([]fsys.Info, error)
+
+func (s *search) add(match fsys.Info) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.found[match.Path.Path] = match
 }
 
 // descend finds what matches elements below p, which may not exist.
@@ -125,7 +138,7 @@ func (s *search) descend(ctx context.Context, p fsys.Path, elements []element) e
 	if len(elements) == 0 {
 		info, err := s.files.Stat(ctx, p)
 		if err == nil {
-			s.found[p.Path] = info
+			s.add(info)
 		}
 		return unlessMissing(err)
 	}
@@ -133,37 +146,32 @@ func (s *search) descend(ctx context.Context, p fsys.Path, elements []element) e
 	if err != nil {
 		return unlessMissing(err)
 	}
+	var folders []fsys.Path
 	for _, entry := range entries {
 		if !elements[0].match(entry.Path.Base()) {
 			continue
 		}
-		if s.matches++; s.matches > maxMatches {
+		if s.matches.Add(1) > maxMatches {
 			return fmt.Errorf("%w: %.200s: it matches more than %d paths", ErrBadPattern, s.pattern, maxMatches)
 		}
 		if len(elements) == 1 {
-			s.found[entry.Path.Path] = entry
+			s.add(entry)
 		} else if entry.IsDir {
-			if err := s.descend(ctx, entry.Path, elements[1:]); err != nil {
-				return err
-			}
+			folders = append(folders, entry.Path)
 		}
 	}
-	return nil
+	return s.overlap.Each(len(folders), func(i int) error { return s.descend(ctx, folders[i], elements[1:]) })
 }
 
 func (s *search) list(ctx context.Context, dir fsys.Path) ([]fsys.Info, error) {
-	if entries, ok := s.listings[dir.Path]; ok {
-		return entries, nil
-	}
-	info, err := s.files.Stat(ctx, dir)
-	if err != nil || !info.IsDir {
-		return nil, err
-	}
-	entries, err := s.files.List(ctx, dir)
-	if err == nil {
-		s.listings[dir.Path] = entries
-	}
-	return entries, err
+	shared, _ := s.listings.LoadOrStore(dir.Path, sync.OnceValues(func() ([]fsys.Info, error) {
+		info, err := s.files.Stat(ctx, dir)
+		if err != nil || !info.IsDir {
+			return nil, err
+		}
+		return s.files.List(ctx, dir)
+	}))
+	return shared.(listing)()
 }
 
 func unlessMissing(err error) error {

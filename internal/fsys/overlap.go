@@ -1,4 +1,4 @@
-package input
+package fsys
 
 import (
 	"cmp"
@@ -6,15 +6,16 @@ import (
 	"sync/atomic"
 )
 
-// helpers lets calls to a file system overlap, which matters where each waits for a server.
+// Overlap lets calls to a file system overlap, which matters where each waits for a server.
 // It holds a token for each helping goroutine, so nested uses share one limit.
-type helpers chan struct{}
+type Overlap chan struct{}
 
-func newHelpers() helpers { return make(helpers, 16) }
+// NewOverlap allows 16 helpers beside the caller.
+func NewOverlap() Overlap { return make(Overlap, 16) }
 
-// each calls do for every i below n, with as many helpers as are free, and starts no call after one has failed.
+// Each calls do for every i below n, with as many helpers as are free, and starts no call after one has failed.
 // Of several errors it returns that of the lowest i, so that a job always fails in the same way.
-func (h helpers) each(n int, do func(i int) error) error {
+func (o Overlap) Each(n int, do func(i int) error) error {
 	errs := make([]error, n)
 	var next atomic.Int64
 	work := func() {
@@ -25,12 +26,12 @@ func (h helpers) each(n int, do func(i int) error) error {
 		}
 	}
 	var helping sync.WaitGroup
-	for range min(n-1, cap(h)) {
+	for range min(n-1, cap(o)) {
 		select {
-		case h <- struct{}{}:
+		case o <- struct{}{}:
 			helping.Go(func() {
 				work()
-				<-h
+				<-o
 			})
 		default:
 		}
