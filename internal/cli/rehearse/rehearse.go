@@ -4,6 +4,7 @@ package rehearse
 import (
 	"context"
 	"io"
+	"slices"
 
 	"github.com/gostream/gostream/internal/format/input"
 	"github.com/gostream/gostream/internal/fsys/mount"
@@ -22,5 +23,6 @@ func Describe(ctx context.Context, job *plan.Job, w io.Writer) error {
 		return plan.LaunchError(err)
 	}
 	defer source.Close()
-	return job.Describe(w, schedule.TaskOrder(job, source.Listed()), source.Later()...)
+	later := slices.DeleteFunc(source.Later(), func(name string) bool { return name == "-" }) // The title tells of standard input.
+	return job.Describe(w, schedule.TaskOrder(job, source.Listed()), later...)
 }
