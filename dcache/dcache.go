@@ -37,12 +37,18 @@ type Entry struct {
 	Name string
 	// Archive asks for Source to be unpacked into a folder called Name. A file for which
 	// [IsArchive] is false is copied as it is.
+	//
+	// With the Name ".", an archive is unpacked into the task's folder itself. Where it holds
+	// a path that another entry has too, the earlier of the two entries counts.
 	Archive bool
 }
 
 func (e Entry) name() string {
 	return path.Clean(cmp.Or(e.Name, path.Base(e.Source)))
 }
+
+// fillsFolder reports whether the entry is unpacked into the task's folder itself.
+func (e Entry) fillsFolder() bool { return e.name() == "." && e.Archive && IsArchive(e.Source) }
 
 // Options adjust [Localize].
 type Options struct {
@@ -56,6 +62,8 @@ type Options struct {
 type Cache struct {
 	dir   string
 	names []string
+	// merged says that an archive has been unpacked into dir itself, so that only dir knows all names.
+	merged bool
 }
 
 // Check reports an entry whose name leads outside a task's folder, and two entries that claim one place.
@@ -63,6 +71,9 @@ func Check(entries []Entry) error {
 	sources := make(map[string]string, len(entries))
 	for _, e := range entries {
 		name := e.name()
+		if e.fillsFolder() {
+			continue
+		}
 		if name == "." || !filepath.IsLocal(name) {
 			return fmt.Errorf("cannot ship %s as %q: the name must lie inside the task's folder", e.Source, name)
 		}
@@ -97,7 +108,12 @@ func Localize(ctx context.Context, dir string, entries []Entry, o Options) (*Cac
 	}
 	// The entries lie side by side, so that a script which follows its own link still finds its neighbours.
 	for _, e := range entries {
-		if err := f.fetch(ctx, e, filepath.Join(cache.dir, e.name())); err != nil {
+		if cache.merged {
+			err = f.fetchAndMerge(ctx, e, cache.dir)
+		} else {
+			err = f.fetch(ctx, e, filepath.Join(cache.dir, e.name()))
+		}
+		if err != nil {
 			return nil, fmt.Errorf("shipping %s: %w", e.Source, err)
 		}
 	}
@@ -116,7 +132,7 @@ func Open(dir string, entries []Entry) (*Cache, error) {
 	}
 	cache := &Cache{dir: dir}
 	for _, e := range entries {
-		cache.names = append(cache.names, e.name())
+		cache.names, cache.merged = append(cache.names, e.name()), cache.merged || e.fillsFolder()
 	}
 	return cache, nil
 }
@@ -126,7 +142,14 @@ func (c *Cache) Link(workDir string) error {
 	if err := os.MkdirAll(workDir, folderMode); err != nil {
 		return err
 	}
-	for _, name := range c.names {
+	names := c.names
+	if c.merged {
+		var err error
+		if names, _, err = (localStore{}).List(context.Background(), c.dir); err != nil {
+			return err
+		}
+	}
+	for _, name := range names {
 		link := filepath.Join(workDir, name)
 		if err := os.MkdirAll(filepath.Dir(link), folderMode); err != nil {
 			return err
@@ -162,6 +185,43 @@ func (f *fetcher) fetch(ctx context.Context, e Entry, target string) error {
 	}
 	for _, file := range files {
 		if err := f.copy(ctx, e.Source+file, target+file); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// fetchAndMerge fetches an entry into a folder of its own, and moves to dir what that does not have yet.
+func (f *fetcher) fetchAndMerge(ctx context.Context, e Entry, dir string) error {
+	if err := os.MkdirAll(dir, folderMode); err != nil {
+		return err
+	}
+	apart, err := os.MkdirTemp(dir, ".fetching")
+	if err != nil {
+		return err
+	}
+	fetched := filepath.Join(apart, "entry")
+	if err := f.fetch(ctx, e, filepath.Join(fetched, e.name())); err != nil {
+		return err
+	}
+	return cmp.Or(merge(fetched, dir), os.RemoveAll(apart))
+}
+
+// merge moves what is in one folder to another, except where that has the name already. It follows no link.
+func merge(from, to string) error {
+	children, err := os.ReadDir(from)
+	if err != nil {
+		return err
+	}
+	for _, child := range children {
+		source, target := filepath.Join(from, child.Name()), filepath.Join(to, child.Name())
+		present, err := os.Lstat(target)
+		if errors.Is(err, fs.ErrNotExist) {
+			err = os.Rename(source, target)
+		} else if err == nil && present.IsDir() && child.IsDir() {
+			err = merge(source, target)
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -125,6 +125,8 @@ func (b *builder) startable(ctx context.Context, argv []string) ([]string, error
 	p, found := b.findProgram(ctx, word)
 	switch {
 	case found:
+	case b.job.mayBeUnpacked(word) && !strings.EqualFold(word, "none") && !looksLikeClass(word):
+		p = program{word: either(strings.Contains(word, "/"), word, "./"+word)}
 	case b.mayExistLater(word) && !strings.EqualFold(word, "none") && !looksLikeClass(word):
 		p = program{word: word}
 	default:

@@ -94,7 +94,7 @@ func (b *builder) checkScriptArgument(argv []string) error {
 	_, exists := plainFile(b.inLaunchDir(script).Path)
 	_, onPath := b.searchPath(script) // Shells look there too.
 	switch absolute := filepath.IsAbs(script); {
-	case shipped, onPath, absolute && b.job.Engine != Local, exists && (absolute || !b.job.Isolate):
+	case shipped, b.job.mayBeUnpacked(script), onPath, absolute && b.job.Engine != Local, exists && (absolute || !b.job.Isolate):
 		return nil
 	case exists:
 		return fmt.Errorf("%s will not be in the task's folder: ship it with -files %[1]s and call it %s", script, path.Base(script))

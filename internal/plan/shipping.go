@@ -141,6 +141,11 @@ func (j *Job) shippedAt(name string) (entry dcache.Entry, below string, ok bool)
 	return dcache.Entry{}, "", false
 }
 
+// mayBeUnpacked reports whether a path in a task's folder could come from an archive that is shipped as "#.".
+func (j *Job) mayBeUnpacked(name string) bool {
+	return filepath.IsLocal(name) && slices.ContainsFunc(j.Shipped, func(e dcache.Entry) bool { return e.Name == "." })
+}
+
 // shippedAs finds the entry whose source is a given local file.
 func (j *Job) shippedAs(file fs.FileInfo) (dcache.Entry, bool) {
 	for _, entry := range j.Shipped {
