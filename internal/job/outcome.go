@@ -26,6 +26,8 @@ type Stats struct {
 	InputBytes int64      // of a map's split, or of a reducer's records
 	HeavyKeys  []HeavyKey // of a reducer, by falling Bytes
 	LastStatus string     `json:",omitempty"` // the text of its last reporter:status: line
+
+	CommandPeakMemory int64 `json:",omitempty"` // of the largest of the commands' processes, in bytes
 }
 
 // HeavyKey is one of the keys with the most data.

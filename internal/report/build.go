@@ -93,9 +93,9 @@ func (b *builder) addAttempt(from job.Attempt) {
 		State: from.Outcome.String(), Speculative: from.Speculative, Start: b.since(from.Started), End: b.since(from.Finished),
 		Input: b.input(from.Input), InputBytes: from.Stats.InputBytes, CommandCPUSeconds: from.Stats.CommandCPU.Seconds(),
 		Note: b.text(from.Note), Status: b.line(from.Stats.LastStatus), Failure: b.failure(from.Failure)}
-	phase := &b.Map
+	phase, commandPeak := &b.Map, &b.Memory.MapperPeakBytes
 	if from.ID.Kind == job.Reduce {
-		a.Phase, phase = reducePhase, &b.Reduce
+		a.Phase, phase, commandPeak = reducePhase, &b.Reduce, &b.Memory.ReducerPeakBytes
 	}
 	b.Attempts = append(b.Attempts, a)
 	if phase.End == 0 || a.Start < phase.Start {
@@ -105,6 +105,7 @@ func (b *builder) addAttempt(from job.Attempt) {
 	phase.CommandCPUSeconds += a.CommandCPUSeconds
 	phase.OwnCPUSeconds += from.Stats.OwnCPU.Seconds()
 	b.Memory.PeakBytes = max(b.Memory.PeakBytes, from.Stats.PeakMemory)
+	*commandPeak = max(*commandPeak, from.Stats.CommandPeakMemory)
 	if from.Outcome != job.Succeeded {
 		return
 	}

@@ -77,6 +77,12 @@ func (r *Report) tiles() []tile {
 	if r.Memory.BudgetBytes > 0 {
 		budget = "budget " + memory(r.Memory.BudgetBytes)
 	}
+	if peak := r.Memory.MapperPeakBytes; peak > 0 {
+		budget += "; a mapper " + memory(peak)
+	}
+	if peak := r.Memory.ReducerPeakBytes; peak > 0 {
+		budget += "; a reducer " + memory(peak)
+	}
 	written := job.ReduceOutputRecords
 	if r.Reduce.Tasks == 0 {
 		written = job.MapOutputRecords

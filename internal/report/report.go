@@ -115,10 +115,13 @@ type Spills struct {
 	DiskBytes int64 `json:"diskBytes"`
 }
 
-// Memory is that of the largest gostream process.
+// Memory is that of the largest gostream process, and of the largest process of the maps' and the reducers' commands.
 type Memory struct {
 	BudgetBytes int64 `json:"budgetBytes,omitempty"` // if the job set one
 	PeakBytes   int64 `json:"peakBytes"`
+
+	MapperPeakBytes  int64 `json:"mapperPeakBytes,omitempty"`
+	ReducerPeakBytes int64 `json:"reducerPeakBytes,omitempty"`
 }
 
 // Setting is a property that the job set.

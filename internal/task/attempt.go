@@ -124,6 +124,7 @@ func (a *attempt) runStep(ctx context.Context, name string, step *plan.Step, fro
 		func(stdout io.Reader) error { return to.collect(stdout, step.Out) })
 	a.mu.Lock()
 	a.result.Stats.CommandCPU += outcome.CPU
+	a.result.Stats.CommandPeakMemory = max(a.result.Stats.CommandPeakMemory, outcome.PeakMemory)
 	a.mu.Unlock()
 	if outcome.IdleChild != "" && err == nil {
 		a.monitor.warn("the " + name + " ended and left " + outcome.IdleChild + ", which held its pipes but was idle and so was killed; make the " + name + " wait for it if it had more to do")

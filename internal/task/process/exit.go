@@ -34,11 +34,10 @@ func awaitExit(pid int) (syscall.WaitStatus, error) {
 	}
 }
 
-// reap waits for a child, frees its process id, and returns the CPU time that it used.
-func reap(pid int) time.Duration {
-	var usage syscall.Rusage
+// reap waits for a child, frees its process id, and returns what it used.
+func reap(pid int) (usage syscall.Rusage) {
 	for err := error(syscall.EINTR); err == syscall.EINTR; {
 		_, err = syscall.Wait4(pid, nil, 0, &usage) // Any other error means that there is no such child.
 	}
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	return usage
 }

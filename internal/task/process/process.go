@@ -30,6 +30,8 @@ type Command struct {
 // Outcome is what is known of a command that has ended, well or not.
 type Outcome struct {
 	CPU time.Duration
+	// PeakMemory is the most bytes that one of its processes held, as far as is known; see peak.go.
+	PeakMemory int64
 	// IdleChild names a program that the command left behind holding its pipes, and that was not waited
 	// for because it did nothing. It is empty if there was none.
 	IdleChild string
@@ -64,6 +66,7 @@ type running struct {
 	stdin  Stdin
 	stdout outputPipe
 	stderr outputPipe
+	peak   peakMeter
 	pids   []int // of the stages; each leads a process group
 
 	ctx  context.Context // ends at the first failure, which is its cause
@@ -88,6 +91,7 @@ func (c Command) Run(ctx context.Context, feed func(context.Context, *Stdin) err
 		return Outcome{}, err
 	}
 	defer r.closePipes()
+	r.peak.start(r.pids)
 
 	var goroutines sync.WaitGroup
 	var cutShort error
@@ -107,7 +111,9 @@ func (c Command) Run(ctx context.Context, feed func(context.Context, *Stdin) err
 		r.stdin.finish()
 	}
 	goroutines.Wait()
-	return Outcome{CPU: r.reap(), IdleChild: r.idleChild}, cmp.Or(context.Cause(r.ctx), cutShort)
+	r.peak.stop()
+	cpu := r.reap()
+	return Outcome{CPU: cpu, PeakMemory: r.peak.bytes, IdleChild: r.idleChild}, cmp.Or(context.Cause(r.ctx), cutShort)
 }
 
 func (r *running) check(err error) {
@@ -189,7 +195,9 @@ func (r *running) kill(search bool) {
 // kill: a freed id may be given to another program, which a signal to its group would then hit.
 func (r *running) reap() (cpu time.Duration) {
 	for _, pid := range r.pids {
-		cpu += reap(pid)
+		usage := reap(pid)
+		cpu += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+		r.peak.addEnded(&usage)
 	}
 	return cpu
 }
