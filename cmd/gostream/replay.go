@@ -30,14 +30,15 @@ func rehearseJob(ctx context.Context, conf *genericopts.Configuration, dryRun bo
 		return err
 	}
 	display := console.NewPlain(os.Stderr, console.Job{IsRun: planned.Run != nil}, console.Palette{})
+	warn := func(text string) { display.Event(stream.Event{Kind: stream.Warning, Text: text}) }
 	for _, warning := range planned.Warnings {
-		display.Event(stream.Event{Kind: stream.Warning, Text: warning})
+		warn(warning)
 	}
 	if dryRun {
 		if err := engine.Check(ctx, planned); err != nil {
 			return err
 		}
-		return rehearse.Describe(ctx, planned, os.Stdout)
+		return rehearse.Describe(ctx, planned, os.Stdout, warn)
 	}
 	err = rehearse.Replay(ctx, planned, task, rehearse.Streams{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})
 	if errors.Is(err, job.ErrReaderGone) {

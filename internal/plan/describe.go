@@ -143,7 +143,7 @@ func describeFields(spec *keyfield.Spec) string {
 	for _, r := range spec.Ranges {
 		ranges = append(ranges, fmt.Sprintf("-k%d%s%s%s%s%s", r.BeginField, either(r.BeginChar > 1, "."+strconv.Itoa(r.BeginChar), ""),
 			either(r.EndField > 0, ","+strconv.Itoa(r.EndField), ""), either(r.EndChar > 0, "."+strconv.Itoa(r.EndChar), ""),
-			either(r.Numeric, "n", ""), either(r.Reverse, "r", "")))
+			either(r.Numeric, "n", either(r.Float, "g", "")), either(r.Reverse, "r", "")))
 	}
 	return fmt.Sprintf("%s, with fields cut at %q", strings.Join(ranges, " "), spec.Separator)
 }

@@ -63,7 +63,7 @@ func (b *builder) keyFields(property, options string) keyfield.Spec {
 		b.fail("%s: %w", b.label(property), err)
 	}
 	if len(spec.Ignored) > 0 {
-		b.warn("%s: %s means nothing here and is ignored, as on Hadoop; the options are -k, -n, -r and -nr", property, strings.Join(spec.Ignored, " "))
+		b.warn("%s: %s means nothing here and is ignored, as on Hadoop; the options are -k, -n, -r, -nr, -g and -gr", property, strings.Join(spec.Ignored, " "))
 	}
 	b.warnOfMissingFields(property, spec)
 	return spec

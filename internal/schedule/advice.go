@@ -18,6 +18,24 @@ const (
 	largestAdvisedSplit = 64 << 20
 )
 
+// InputAdvice returns the warnings that a job's splits call for, other than those that they carry.
+func InputAdvice(planned *plan.Job, splits []input.Split) []string {
+	if advice := smallFilesAdvice(planned, splits); advice != "" {
+		return []string{advice}
+	}
+	return nil
+}
+
+// noRecordsAdvice returns a warning for a streaming job whose maps have all succeeded without a record, or "".
+// An empty standard input needs none.
+func noRecordsAdvice(planned *plan.Job, status job.Status) string {
+	if planned.Run != nil || len(planned.Input.Paths) == 0 && planned.Input.Format != input.XML || status.Map.Growing ||
+		status.Map.Succeeded < status.Map.Tasks || status.Counters[job.FrameworkGroup][job.MapInputRecords] > 0 {
+		return ""
+	}
+	return planned.Input.NoRecords(status.Map.Tasks)
+}
+
 // smallFilesAdvice returns a warning for a job that will spend its time starting mappers, or "".
 // Files are never joined unasked, because a mapper may go by the name of its file.
 func smallFilesAdvice(planned *plan.Job, splits []input.Split) string {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gostream/gostream/internal/commit"
@@ -183,12 +184,20 @@ func (s *Scheduler) succeed(t *taskState, winner int, result task.Result) error 
 	return nil
 }
 
-// warn passes a warning on once, however many tasks give it.
+// warn passes a warning on once, however many tasks give it. Of warnings that end in the same advice,
+// such as one for each of a thousand files, it passes on the first few.
 func (s *Scheduler) warn(id job.AttemptID, text string) {
-	if !s.warned[text] {
-		s.warned[text] = true
-		s.Log.Add(job.Event{Kind: job.Warning, Attempt: id, Text: text})
+	const mostOfAKind = 5
+	advice := text[strings.LastIndex(text, "; ")+1:]
+	given := s.warned[advice]
+	if len(given) == mostOfAKind || slices.Contains(given, text) {
+		return
 	}
+	s.warned[advice] = append(given, text)
+	if len(given)+1 == mostOfAKind {
+		text += " (further warnings of this kind are not shown)"
+	}
+	s.Log.Add(job.Event{Kind: job.Warning, Attempt: id, Text: text})
 }
 
 // failed handles an attempt that is to blame for its failure. The error is that which ends the job.

@@ -53,7 +53,7 @@ func TaskOrder(planned *plan.Job, splits []input.Split) []input.Split {
 // NewCoordinator returns the coordinator of a job whose output has been claimed.
 func NewCoordinator(submitted job.Status, c Config) *Coordinator {
 	submitted.State, submitted.Started = job.Running, time.Now()
-	if advice := smallFilesAdvice(c.Job, c.Splits); advice != "" {
+	for _, advice := range InputAdvice(c.Job, c.Splits) {
 		c.Log.Add(job.Event{Kind: job.Warning, Text: advice})
 	}
 	return &Coordinator{scheduler: New(c), refusal: c.Job.CheckPartNames(c.Splits), job: submitted}
@@ -65,7 +65,12 @@ func (c *Coordinator) Run(ctx context.Context, workers Workers) error {
 	if err == nil {
 		err = c.scheduler.Run(ctx, workers)
 	}
-	if advice := missingFieldAdvice(c.scheduler.Job, c.Status()); advice != "" {
+	status := c.Status()
+	advice := missingFieldAdvice(c.scheduler.Job, status)
+	if advice == "" && err == nil {
+		advice = noRecordsAdvice(c.scheduler.Job, status)
+	}
+	if advice != "" {
 		c.scheduler.Log.Add(job.Event{Kind: job.Warning, Text: advice})
 	}
 	if closeErr := workers.Close(); err == nil {

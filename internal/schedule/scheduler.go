@@ -64,8 +64,8 @@ type Scheduler struct {
 	workers               workerSet
 	running               map[job.AttemptID]*attempt
 	history               []job.Attempt
-	counters              job.Counters // of the results that count
-	warned                map[string]bool
+	counters              job.Counters                  // of the results that count
+	warned                map[string][]string           // by their advice
 	demand                Demand                        // what the pool was last asked for
 	blockingCalls         []func(context.Context) error // put off until mu is free
 
@@ -88,7 +88,7 @@ func New(c Config) *Scheduler {
 		running:     map[job.AttemptID]*attempt{},
 		history:     make([]job.Attempt, 0, len(c.Splits)+c.Job.Reduces),
 		failedReads: map[fsys.Path][]failedRead{},
-		warned:      map[string]bool{},
+		warned:      map[string][]string{},
 		catalog:     shuffle.NewCatalog(c.Job.Reduces, c.Job.Partition.Kind == partition.Sampled),
 	}
 	s.maps.growing = c.Stream != nil

@@ -56,6 +56,7 @@ type lineSink struct {
 	to       shuffle.Sink
 	partOf   func(i int) int // of printed[i]
 	shortcut *keyfield.WholeFields
+	watched  watchedOrder
 	made     tally
 
 	block   []byte
@@ -67,7 +68,7 @@ type lineSink struct {
 func (l *lineLayout) newSink(a *attempt, to shuffle.Sink, partOf func(writable.Value) int) sortSink {
 	s := &lineSink{lineLayout: l, attempt: a, to: to}
 	if l.order != nil {
-		s.shortcut = l.order.WholeFields()
+		s.shortcut, s.watched = l.order.WholeFields(), watchedOrder{spec: l.order, monitor: a.monitor}
 	}
 	if partOf != nil {
 		s.partOf = func(i int) int { return partOf(writable.TextOf(s.block[s.printed[i].Start:s.printed[i].KeyEnd])) }
@@ -121,7 +122,7 @@ func (s *lineSink) rewrite(data []byte, out protocol.Config, linesAsIs bool) []b
 			if sortKey, ok := s.shortcut.Append(data, key); ok {
 				data = sortKey
 			} else {
-				data = s.order.AppendSortKey(data, key)
+				data = s.watched.appendSortKey(data, key)
 			}
 			keyEnd = len(data)
 			data = extsort.AppendValue(data, data[start:], text)

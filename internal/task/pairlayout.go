@@ -85,7 +85,11 @@ type pairSink struct {
 }
 
 func (l *pairLayout) newSink(a *attempt, to shuffle.Sink, partOf func(writable.Value) int) sortSink {
-	s := &pairSink{attempt: a, to: to, sortKey: keyOrder(l.order)}
+	s := &pairSink{attempt: a, to: to, sortKey: keyOrder(nil)}
+	if l.order != nil {
+		order, text := watchedOrder{spec: l.order, monitor: a.monitor}, []byte(nil)
+		s.sortKey = func(dst []byte, key writable.Value) []byte { return order.appendSortKey(dst, key.TextIn(&text)) }
+	}
 	if partOf != nil {
 		s.partOf = func(i int) int {
 			span := s.spans[i]

@@ -94,6 +94,9 @@ func (s *splitSource) feedLines(ctx context.Context, stdin *process.Stdin, text 
 	for ctx.Err() == nil {
 		block, ends, err := reader.NextPiece()
 		if err == io.EOF {
+			if reader.StrayCR() {
+				s.Warn(input.LoneCR(piece.Path))
+			}
 			return nil
 		} else if errors.Is(err, lines.ErrTooLong) {
 			return fmt.Errorf("%s: %w", piece.Path, err)

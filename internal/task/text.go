@@ -56,6 +56,9 @@ func (a *attempt) eachBlock(stdout io.Reader, inPieces bool, visit func(lines.Bl
 	for {
 		block, err := reader.Next()
 		if err == io.EOF {
+			if reader.StrayCR() {
+				a.monitor.warn(printedLoneCR)
+			}
 			return nil
 		} else if err != nil {
 			return err

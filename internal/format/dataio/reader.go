@@ -4,9 +4,13 @@
 package dataio
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
+	"unicode"
+	"unicode/utf8"
 )
 
 // ErrTruncated reports data that ends before its format allows. It is not
@@ -134,3 +138,14 @@ func AppendInt32(dst []byte, n int) []byte { return binary.BigEndian.AppendUint3
 
 // AppendCounted appends the length of data as an int32, then data.
 func AppendCounted(dst, data []byte) []byte { return append(AppendInt32(dst, len(data)), data...) }
+
+// Glimpse describes the unread bytes that have arrived, for the error about a record that starts there.
+func (r *Reader) Glimpse() string {
+	const shown = 40
+	start := r.buffer[r.start:min(len(r.buffer), r.start+shown)]
+	isBinary := func(c rune) bool { return c == utf8.RuneError || c < ' ' && !unicode.IsSpace(c) && c != '\x1b' }
+	if len(start) > 0 && !bytes.ContainsFunc(start[:min(len(start), 4)], isBinary) {
+		return fmt.Sprintf("which starts with the text %q (messages belong on standard error)", start)
+	}
+	return fmt.Sprintf("which starts with %q", start)
+}

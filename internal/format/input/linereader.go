@@ -17,6 +17,8 @@ type lineReader struct {
 	skipFrom  int64  // the size from which a line, with its end, is skipped; 0: none is
 	maxRecord int
 	key       [8]byte
+
+	sawLF, sawCR bool // at the end of a line
 }
 
 func newLineReader(text *TextReader, c Config) *lineReader {
@@ -61,9 +63,16 @@ func (r *lineReader) nextLine() (line []byte, offset int64, err error) {
 			r.text.file.observer.SkippedLine()
 			offset = r.offset
 		case size == 0:
+			if r.sawLF && r.sawCR {
+				r.text.file.observer.Warn(LoneCR(r.text.file.piece.Path))
+			}
 			return nil, 0, io.EOF
 		default:
-			return r.take(size)[:length], offset, nil
+			line = r.take(size)
+			if last := line[size-1]; len(r.delimiter) == 0 {
+				r.sawLF, r.sawCR = r.sawLF || last == '\n', r.sawCR || last == '\r' && len(r.unread) > 0
+			}
+			return line[:length], offset, nil
 		}
 	}
 }

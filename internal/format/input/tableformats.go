@@ -11,6 +11,7 @@ import (
 	"math"
 
 	"github.com/gostream/gostream/internal/format/avro"
+	"github.com/gostream/gostream/internal/format/magic"
 	"github.com/gostream/gostream/internal/format/parquet"
 	"github.com/gostream/gostream/internal/format/writable"
 )
@@ -29,7 +30,7 @@ func (avroAsTextFormat) open(f pieceFile, c Config) (_ Reader, err error) {
 	r.rows, err = avro.OpenJava(r.file.openAt, f.piece.Start, f.piece.Start+f.piece.Length, avro.AsText, c.maxRecord())
 	if err != nil {
 		r.file.closeStream()
-		return nil, r.file.fail(err)
+		return nil, r.file.fail(nameOtherFormat(&r.file, magic.Avro, err))
 	}
 	return r, nil
 }
@@ -48,7 +49,7 @@ func (i iowParquetFormat) open(f pieceFile, c Config) (Reader, error) {
 	r := &rowReader{file: f, hasCells: i.form == parquet.IOWText}
 	rows, err := i.rows(&r.file, c)
 	if err != nil {
-		return nil, r.file.fail(err)
+		return nil, r.file.fail(nameOtherFormat(&r.file, magic.Parquet, err))
 	}
 	if list := rows.DropsElements(); list != "" && f.piece.Start == 0 {
 		f.observer.Warn(fmt.Sprintf("ParquetAsTextInputFormat gives only the first element of a list or map such as %s, as on Hadoop; "+
@@ -64,6 +65,18 @@ func (i iowParquetFormat) rows(f *pieceFile, c Config) (*parquet.Rows, error) {
 		return nil, err
 	}
 	return file.IOWRows(f.piece.Start, f.piece.Start+f.piece.Length, i.form, c.ParquetFields, c.maxRecord())
+}
+
+// nameOtherFormat adds to the error for a file that could not be opened as wanted what it is instead, if that is known.
+func nameOtherFormat(f *pieceFile, wanted magic.Kind, cause error) error {
+	head := make([]byte, min(f.piece.FileSize, magic.HeadSize))
+	if _, err := f.ReadAt(head, 0); err != nil || magic.Identify(head) == wanted {
+		return cause
+	}
+	if kind, advice := describeBinary(f.piece.Path.Base(), head); kind != "" {
+		return fmt.Errorf("%w; it looks like %s: %s", cause, kind, advice)
+	}
+	return cause
 }
 
 // rowReader gives each row as a key with an empty value, or its first cell as the key.

@@ -37,6 +37,8 @@ type Reader struct {
 	unended int // bytes read since the last line end
 	afterCR bool
 	altered bool
+	sawLF   bool
+	sawCR   bool // one that no LF follows
 	err     error
 }
 
@@ -120,6 +122,9 @@ func wholeLines(text []byte) int {
 // Verbatim reports whether the blocks so far hold exactly the source's bytes, with no line end changed or added.
 func (r *Reader) Verbatim() bool { return !r.altered }
 
+// StrayCR reports whether a lone CR has ended a line in text whose other lines end with LF.
+func (r *Reader) StrayCR() bool { return r.sawCR && r.sawLF }
+
 // Release gives the Reader's buffer back. The Reader and its last block must not be used again.
 func (r *Reader) Release() { r.buf.Release() }
 
@@ -143,6 +148,8 @@ func (r *Reader) fill() (first int) {
 	} else if first = lengthWithout(fresh, '\n', '\r'); r.afterCR || lengthWithout(fresh[first:], '\r', '\r') < n-first {
 		fresh = fresh[:r.endLinesWithLF(fresh)]
 		first = lengthWithout(fresh, '\n', '\n')
+	} else if first < n {
+		r.sawLF = true
 	}
 	r.buf.B = r.buf.B[:begun+len(fresh)]
 	if r.unended += first; r.unended > r.maxLine {
@@ -158,11 +165,13 @@ func (r *Reader) fill() (first int) {
 
 // endLinesWithLF rewrites CR and CRLF in place and returns the new length.
 func (r *Reader) endLinesWithLF(text []byte) int {
-	r.altered = true
+	r.altered, r.sawLF = true, r.sawLF || bytes.IndexByte(text, '\n') >= 0
 	kept := 0
 	for rest := text; len(rest) > 0; {
 		if r.afterCR && rest[0] == '\n' {
 			rest = rest[1:]
+		} else if r.afterCR {
+			r.sawCR = true
 		}
 		var line []byte
 		line, rest, r.afterCR = bytes.Cut(rest, []byte{'\r'})

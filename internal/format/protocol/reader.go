@@ -73,7 +73,7 @@ func (r *rawReader) Next() (key, value writable.Value, err error) {
 	}
 	key.Type, value.Type = RawBytes.Types()
 	if key.Data, value.Data, err = r.record(); err != nil {
-		err = fmt.Errorf("raw bytes record at byte %d: %w", r.in.Offset(), err)
+		err = fmt.Errorf("raw bytes record at byte %d, %s: %w", r.in.Offset(), r.in.Glimpse(), err)
 	}
 	return key, value, err
 }

@@ -61,7 +61,7 @@ func (r *Reader) Next() (key, value []byte, err error) {
 		end, err = r.skip(keyEnd, 0)
 	}
 	if err != nil {
-		return nil, nil, fmt.Errorf("typed bytes record at byte %d: %w", r.in.Offset(), err)
+		return nil, nil, fmt.Errorf("typed bytes record at byte %d, %s: %w", r.in.Offset(), r.in.Glimpse(), err)
 	}
 	record, err := r.in.Bytes(end)
 	return record[:keyEnd:keyEnd], record[keyEnd:], err

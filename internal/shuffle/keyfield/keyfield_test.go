@@ -117,12 +117,13 @@ func TestSortKeysAndHashesAgreeWithAPlainComparator(t *testing.T) {
 func TestParse(t *testing.T) {
 	for options, want := range map[string][]Range{
 		"":                  nil,
-		"-nr":               {{1, 1, 0, 0, true, true}},
-		"-rn":               {{1, 1, 0, 0, false, false}},
-		"-k0,0":             {{1, 1, 0, 0, false, false}},
-		"-k 2n,2":           {{2, 1, 2, 0, true, false}},
-		"-k2.7,3.10rn":      {{2, 7, 3, 10, true, true}},
-		"-k1,1 -k2,2n -r  ": {{1, 1, 1, 0, false, true}, {2, 1, 2, 0, true, false}},
+		"-nr":               {{1, 1, 0, 0, true, true, false}},
+		"-rn":               {{1, 1, 0, 0, false, false, false}},
+		"-k1 -k2,2r -g":     {{1, 1, 0, 0, false, false, true}, {2, 1, 2, 0, false, true, false}},
+		"-k0,0":             {{1, 1, 0, 0, false, false, false}},
+		"-k 2n,2":           {{2, 1, 2, 0, true, false, false}},
+		"-k2.7,3.10rn":      {{2, 7, 3, 10, true, true, false}},
+		"-k1,1 -k2,2n -r  ": {{1, 1, 1, 0, false, true, false}, {2, 1, 2, 0, true, false, false}},
 	} {
 		if got, err := Parse(options, "\t"); err != nil || !reflect.DeepEqual(got.Ranges, want) {
 			t.Errorf("%q: got %+v, %v; want %+v", options, got.Ranges, err, want)
@@ -131,9 +132,23 @@ func TestParse(t *testing.T) {
 	if got, _ := Parse("-rn k1 -k1 -k", "\t"); !reflect.DeepEqual(got.Ignored, []string{"-rn", "k1", "-k"}) {
 		t.Errorf("ignored words: %q", got.Ignored)
 	}
-	for _, options := range []string{"-kx", "-k1,", "-k1.0", "-k1,1g", "-k1,1,-k2,2", "-k99999999999"} {
+	for _, options := range []string{"-kx", "-k1,", "-k1.0", "-k1,1x", "-k1,1,-k2,2", "-k99999999999"} {
 		if _, err := Parse(options, "\t"); err == nil || !strings.Contains(err.Error(), options) {
 			t.Errorf("%q: got %v, want an error that quotes it", options, err)
+		}
+	}
+}
+
+func TestNumbersThatTheLetterNMisreadsAreFound(t *testing.T) {
+	spec, _ := Parse("-k1,1 -k2n", "\t")
+	for field, want := range map[string]string{
+		"9.3e-05": "9.3e-05", "-1E+21\tmore": "-1E+21", "+7": "+7", "     12 word": "     12", ".5e3": ".5e3", " -3": " -3",
+		"12": "", "-0.5\t1e5": "", "10.0.0.1": "", "12e4f": "", "12e": "", "12kg": "", "12 kg": "", "+": "", " .": "", "": "", "e5": "",
+	} {
+		key := []byte("1e5\t" + field)
+		_, hasText := spec.AppendSortKeyAndCheck(nil, key)
+		if got := string(spec.MisreadNumber(key)); got != want || want != "" && !hasText {
+			t.Errorf("%q: found %q, with hasText %v; want %q", field, got, hasText, want)
 		}
 	}
 }
@@ -143,7 +158,7 @@ func FuzzKeySpec(f *testing.F) {
 	f.Add("-k 2.3r,4.1 -n", "::", "::x::-0.0", "\x00::\x01")
 	f.Add("-n", ",", "007", "7.00kg")
 	f.Fuzz(func(t *testing.T, options, separator, a, b string) {
-		if spec, err := Parse(options, separator); err == nil {
+		if spec, err := Parse(options, separator); err == nil && !strings.Contains(options, "g") { // Hadoop has no g.
 			checkAgainstPlain(t, spec, a, b)
 		}
 	})

@@ -8,11 +8,14 @@ package keyfield
 //
 //	missing   00
 //	text      the bytes, with 02 put before each of 00, 01 and 02; then 01
-//	number    see number.go
+//	number    see number.go, and for the letter g float.go
 //
 // Nothing follows the last range, so if that is ascending text it needs no escapes or end mark.
 
-import "encoding/binary"
+import (
+	"bytes"
+	"encoding/binary"
+)
 
 const (
 	missing    = 0x00
@@ -29,8 +32,15 @@ const (
 // numeric ranges that hold more than a number, such as 10.0.0.1 and 10.0.0.10, and so mixes their
 // records. Here their text decides, after all the ranges have been compared.
 func (s *Spec) AppendSortKey(dst, key []byte) []byte {
+	dst, _ = s.AppendSortKeyAndCheck(dst, key)
+	return dst
+}
+
+// AppendSortKeyAndCheck is AppendSortKey that also reports whether a numeric range holds more than
+// a number. Only then can MisreadNumber find one.
+func (s *Spec) AppendSortKeyAndCheck(dst, key []byte) (_ []byte, hasText bool) {
 	if len(s.Ranges) == 0 {
-		return append(dst, key...)
+		return append(dst, key...), false
 	}
 	var c cursor
 	textDecides := false
@@ -39,8 +49,9 @@ func (s *Spec) AppendSortKey(dst, key []byte) []byte {
 		part, present := c.cut(key, s.Separator, r)
 		start := len(dst)
 		switch {
+		case r.Float:
+			dst = AppendFloat(dst, part)
 		case r.Numeric && present:
-			var hasText bool
 			dst, hasText = appendNumber(dst, part)
 			textDecides = textDecides || hasText
 		case i == len(s.Ranges)-1 && !r.Numeric && !r.Reverse && !textDecides:
@@ -58,9 +69,51 @@ func (s *Spec) AppendSortKey(dst, key []byte) []byte {
 		}
 	}
 	if textDecides {
-		return s.appendNumbersAsText(dst, key)
+		dst = s.appendNumbersAsText(dst, key)
 	}
-	return dst
+	return dst, textDecides
+}
+
+// MisreadNumber returns the first field of a key that is a number to a reader, and that the letter n
+// takes for another: 9.3e-05, +7, or a count after the spaces of uniq -c. It returns nil if there is none.
+func (s *Spec) MisreadNumber(key []byte) []byte {
+	var c cursor
+	for i := range s.Ranges {
+		if r := &s.Ranges[i]; r.Numeric {
+			part, _ := c.cut(key, s.Separator, r)
+			field, _, _ := bytes.Cut(part, s.Separator)
+			if length := generalNumberLength(field); length > parseNumber(field).stop {
+				return field[:length]
+			}
+		}
+	}
+	return nil
+}
+
+// generalNumberLength measures a number that may have spaces and a sign before it and an exponent after
+// it. It returns 0 unless that number is a word of its own, so the name 12e4f has none.
+func generalNumberLength(text []byte) int {
+	skipSign := func(i int) int {
+		if i < len(text) && (text[i] == '+' || text[i] == '-') {
+			return i + 1
+		}
+		return i
+	}
+	start := skipSign(len(text) - len(bytes.TrimLeft(text, " ")))
+	end := skipDigits(text, start)
+	if end < len(text) && text[end] == '.' {
+		end = skipDigits(text, end+1)
+	}
+	if end == start || end == start+1 && text[start] == '.' {
+		return 0
+	}
+	if digits := skipSign(end + 1); digits < len(text) && text[end]|0x20 == 'e' && isDigit(text[digits]) {
+		end = skipDigits(text, digits)
+	}
+	if end < len(text) && text[end] > ' ' {
+		return 0
+	}
+	return end
 }
 
 // appendNumbersAsText appends the text of each numeric range.

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -27,9 +28,10 @@ type Range struct {
 	EndField              int // 0: the end of the key
 	EndChar               int // 0: the end of EndField
 	Numeric, Reverse      bool
+	Float                 bool // the letter g of sort(1), which Hadoop lacks
 }
 
-// Parse reads options such as "-k1,1 -k2.3,2nr". The words -n, -r and -nr apply to each
+// Parse reads options such as "-k1,1 -k2.3,2nr". The words -n, -r, -nr, -g and -gr apply to each
 // range with no flag of its own, or to the whole key if there is no -k.
 func Parse(options, separator string) (Spec, error) {
 	spec := Spec{Separator: []byte(separator)}
@@ -48,7 +50,7 @@ func Parse(options, separator string) (Spec, error) {
 			word += words[i]
 		}
 		switch {
-		case word == "-n" || word == "-r" || word == "-nr":
+		case word == "-n" || word == "-r" || word == "-nr" || word == "-g" || word == "-gr":
 			whole.setFlags(word)
 		case strings.HasPrefix(word, "-k") && word != "-k":
 			r, err := parseRange(word)
@@ -61,21 +63,24 @@ func Parse(options, separator string) (Spec, error) {
 		}
 	}
 	for i := range spec.Ranges {
-		if r := &spec.Ranges[i]; !r.Numeric && !r.Reverse {
-			r.Numeric, r.Reverse = whole.Numeric, whole.Reverse
+		if r := &spec.Ranges[i]; !r.Numeric && !r.Reverse && !r.Float {
+			r.Numeric, r.Reverse, r.Float = whole.Numeric, whole.Reverse, whole.Float
 		}
 	}
 	if len(spec.Ranges) == 0 {
 		spec.Ranges = []Range{whole}
 	}
+	if slices.ContainsFunc(spec.Ranges, func(r Range) bool { return r.Numeric && r.Float }) {
+		return Spec{}, errors.New("a key has both the letters n and g; give one of them")
+	}
 	return spec, nil
 }
 
 func parseRange(word string) (Range, error) {
-	const position = `(\d{1,9})(?:\.(\d{1,9}))?([nr]*)`
+	const position = `(\d{1,9})(?:\.(\d{1,9}))?([ngr]*)`
 	m := regexp.MustCompile(`^-k` + position + `(?:,` + position + `)?$`).FindStringSubmatch(word)
 	if m == nil {
-		return Range{}, errors.New("the form is -kPOS[,POS], where POS is FIELD[.CHARACTER][n][r]")
+		return Range{}, errors.New("the form is -kPOS[,POS], where POS is FIELD[.CHARACTER][n or g][r]")
 	}
 	number := func(digits string, absent int) int {
 		if n, err := strconv.Atoi(digits); err == nil {
@@ -98,5 +103,6 @@ func parseRange(word string) (Range, error) {
 
 func (r *Range) setFlags(letters string) {
 	r.Numeric = r.Numeric || strings.Contains(letters, "n")
+	r.Float = r.Float || strings.Contains(letters, "g")
 	r.Reverse = r.Reverse || strings.Contains(letters, "r")
 }

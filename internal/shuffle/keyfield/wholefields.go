@@ -36,7 +36,7 @@ func (s *Spec) WholeFields() *WholeFields {
 	}
 	w := &WholeFields{separator: s.Separator[0]}
 	for i, r := range s.Ranges {
-		if r.BeginChar != 1 || r.EndField != r.BeginField || r.EndChar != 0 || !w.add(r.BeginField, r.Numeric, r.Reverse, i == len(s.Ranges)-1) {
+		if r.Float || r.BeginChar != 1 || r.EndField != r.BeginField || r.EndChar != 0 || !w.add(r.BeginField, r.Numeric, r.Reverse, i == len(s.Ranges)-1) {
 			return nil
 		}
 	}
