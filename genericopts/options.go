@@ -24,7 +24,7 @@ type Options struct {
 	// JT is where jobs run: "local", "slurm", "yarn", or a ResourceManager's host:port.
 	JT string `name:"jt" placeholder:"WHERE" group:"generic" help:"Where to run: local, slurm, or YARN's HOST:PORT."`
 	// TokenCacheFile is the path of a Hadoop credentials file.
-	TokenCacheFile string `name:"tokenCacheFile" placeholder:"FILE" group:"more" help:"Accepted and checked; its tokens are not used."`
+	TokenCacheFile string `name:"tokenCacheFile" placeholder:"FILE" group:"more" help:"Log in to a Kerberos cluster with the delegation tokens in this file."`
 }
 
 // Apply sets the properties that the options stand for. Local files that they name must exist.

@@ -201,6 +201,9 @@ func (f folder) checkDisposable(ctx context.Context, deadName string, inputs []f
 			return err
 		}
 		for _, match := range matches {
+			if views, ok := f.files.(fsys.Resolver); ok {
+				match.Path, _ = views.Resolve(match.Path) // A path that stands for none is in no output.
+			}
 			input := followLinks(match.Path)
 			_, inside := dir.Rel(input)
 			// In "-input logs/* -output logs/out" the folder is matched by chance, and adds nothing.

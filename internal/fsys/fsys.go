@@ -95,6 +95,18 @@ type Locator interface {
 	Blocks(ctx context.Context, file Info) ([]Block, error)
 }
 
+// FolderLocator can locate all the files of a folder at once.
+type FolderLocator interface {
+	// BlocksIn calls visit with the blocks of each file that is directly in dir.
+	BlocksIn(ctx context.Context, dir Path, visit func(name string, blocks []Block)) error
+}
+
+// Resolver is a file system in which some paths stand for others.
+type Resolver interface {
+	// Resolve returns the path that p stands for, which may be p.
+	Resolve(p Path) (Path, error)
+}
+
 // Upload is an object that has been sent in full and is not yet visible.
 type Upload struct {
 	Path  Path

@@ -58,6 +58,8 @@ type AccessTimer interface {
 type TrashKeeper interface {
 	// TrashInterval returns how long the server of p keeps trash, or 0 if it leaves that to the client's setting.
 	TrashInterval(ctx context.Context, p Path) (time.Duration, error)
+	// TrashFolder returns the user's trash folder that p can be moved into.
+	TrashFolder(ctx context.Context, p Path) (Path, error)
 }
 
 // SafeModeAction is a request about safe mode, in which a NameNode refuses all changes. The numbers are those of Hadoop's protocol.

@@ -9,6 +9,7 @@ import (
 const (
 	SchemeLocal = "file"
 	SchemeHDFS  = "hdfs"
+	SchemeView  = "viewfs"
 	SchemeS3A   = "s3a"
 	SchemeS3    = "s3"
 )

@@ -60,7 +60,7 @@ func (c *Client) greet(ctx context.Context, conn io.ReadWriter) (_ io.ReadWriter
 		return appendFrame(ahead, requestHeader(contextCallID, c.id[:], 0), introduction)
 	}
 	if token == nil && !login.Kerberos {
-		return conn, introduce([]byte(preamble+authSimple), login.plainUser()), nil
+		return conn, introduce([]byte(preamble+authSimple), login.plainUser()), CheckWithoutKerberos(login.Protection)
 	}
 	if token == nil && c.config.TokenKind != "" {
 		if token, err = login.Token(ctx, c.config.TokenKind, c.tokenServices()...); err != nil {

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/gostream/gostream/internal/conf/props"
 	"github.com/gostream/gostream/internal/hadooprpc/kerberos"
 	"github.com/gostream/gostream/internal/hadooprpc/sasl"
 )
@@ -35,13 +36,23 @@ type Login struct {
 
 // Login returns the login of user, who is s.UserName() where the job is submitted.
 func (s Security) Login(user string) *Login {
-	files := slices.Concat(splitList(os.Getenv(TokenFileVariable)), s.TokenFiles)
+	files, inline := slices.Concat(splitList(os.Getenv(TokenFileVariable)), s.TokenFiles), splitList(os.Getenv(TokensVariable))
 	return &Login{Security: s, User: user, Credentials: sync.OnceValues(func() (held Credentials, _ error) {
 		for _, file := range files {
+			if strings.HasPrefix(file, "file:") {
+				file, _ = props.SplitCacheURI(file)
+			}
 			// As in Hadoop, a file that is gone is passed over: the launcher that left it may have ended.
 			if err := held.ReadFile(strings.TrimPrefix(file, "file:")); err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return Credentials{}, fmt.Errorf("cannot read the tokens: %w", err)
 			}
+		}
+		for _, text := range inline {
+			token, err := ParseURLString(text)
+			if err != nil {
+				return Credentials{}, fmt.Errorf("%s: %w", TokensVariable, err)
+			}
+			held.Add(token)
 		}
 		// Another user's token would make the work that user's.
 		held.Tokens = slices.DeleteFunc(held.Tokens, func(t NamedToken) bool { return s.ProxyUser != "" && t.Owner() != s.ProxyUser })

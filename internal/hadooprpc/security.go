@@ -13,17 +13,24 @@ import (
 	"github.com/gostream/gostream/internal/hadooprpc/sasl"
 )
 
-// TokenFileVariable names the token file of a container, or of a launcher such as Oozie.
-const TokenFileVariable = "HADOOP_TOKEN_FILE_LOCATION"
+const (
+	// TokenFileVariable names the token file of a container, or of a launcher such as Oozie.
+	TokenFileVariable = "HADOOP_TOKEN_FILE_LOCATION"
+	// TokensVariable holds tokens themselves, as Token.URLString gives them, with commas between.
+	TokensVariable = "HADOOP_TOKEN"
+)
 
 const (
-	proxyUserProperty  = "gostream.proxy.user"
-	keytabProperty     = "gostream.kerberos.keytab"
-	principalProperty  = "gostream.kerberos.principal"
-	jobTokensProperty  = "mapreduce.job.credentials.binary" // which -tokenCacheFile sets
-	tokenFilesProperty = "hadoop.token.files"
-	fallbackProperty   = "ipc.client.fallback-to-simple-auth-allowed"
-	nameRulesProperty  = "hadoop.security.auth_to_local"
+	methodProperty       = "hadoop.security.authentication"
+	protectionProperty   = "hadoop.rpc.protection"
+	inlineTokensProperty = "hadoop.tokens"
+	proxyUserProperty    = "gostream.proxy.user"
+	keytabProperty       = "gostream.kerberos.keytab"
+	principalProperty    = "gostream.kerberos.principal"
+	jobTokensProperty    = "mapreduce.job.credentials.binary" // which -tokenCacheFile sets
+	tokenFilesProperty   = "hadoop.token.files"
+	fallbackProperty     = "ipc.client.fallback-to-simple-auth-allowed"
+	nameRulesProperty    = "hadoop.security.auth_to_local"
 )
 
 // Security says how a client proves who it is, and how its connections are protected.
@@ -44,9 +51,8 @@ type Security struct {
 // ReadSecurity checks the properties and the environment's variables. It opens no file.
 func ReadSecurity(properties map[string]string) (s Security, err error) {
 	text := func(name string) string { return strings.TrimSpace(properties[name]) }
-	const method, protection = "hadoop.security.authentication", "hadoop.rpc.protection"
 	s = Security{
-		Kerberos:        strings.EqualFold(text(method), "kerberos"),
+		Kerberos:        strings.EqualFold(text(methodProperty), "kerberos"),
 		AllowSimple:     strings.EqualFold(text(fallbackProperty), "true"),
 		NameRules:       text(nameRulesProperty),
 		TokensNameHosts: strings.EqualFold(text("hadoop.security.token.service.use_ip"), "false"),
@@ -55,16 +61,29 @@ func ReadSecurity(properties map[string]string) (s Security, err error) {
 		Principal:       cmp.Or(text(principalProperty), os.Getenv("KRB5PRINCIPAL")),
 		TokenFiles:      splitList(text(jobTokensProperty) + "," + text(tokenFilesProperty)),
 	}
-	if !s.Kerberos && !strings.EqualFold(cmp.Or(text(method), "simple"), "simple") {
-		return s, fmt.Errorf("%s is %q, and must be simple or kerberos", method, text(method))
+	if !s.Kerberos && !strings.EqualFold(cmp.Or(text(methodProperty), "simple"), "simple") {
+		return s, fmt.Errorf("%s is %q, and must be simple or kerberos", methodProperty, text(methodProperty))
+	}
+	if text(inlineTokensProperty) != "" {
+		return s, fmt.Errorf("%s is refused, as a job's properties are stored and shown; put the tokens in a file, and name it with -tokenCacheFile", inlineTokensProperty)
 	}
 	if s.Kerberos {
 		if _, err := kerberos.ParseNameRules(s.NameRules); err != nil {
 			return s, fmt.Errorf("%s: %w", nameRulesProperty, err)
 		}
 	}
-	s.Protection, err = sasl.ParsePolicy(protection, text(protection))
+	s.Protection, err = sasl.ParsePolicy(protectionProperty, text(protectionProperty))
 	return s, err
+}
+
+// CheckWithoutKerberos fails if a connection with simple authentication, which has no key to sign or encrypt with,
+// gives less than the policy asks for. Hadoop's own client goes on in clear.
+func CheckWithoutKerberos(policy sasl.Policy) error {
+	if policy.Least() == sasl.Authentication {
+		return nil
+	}
+	return fmt.Errorf("%s asks for %s, which needs Kerberos, and %s is simple; go on without it by -D %[1]s=authentication, or %[4]w",
+		policy.Property, policy.Least(), methodProperty, sasl.ErrMismatch)
 }
 
 // OnNode returns s for a job's coordinator and workers, which act as the job's user, with the tokens that they were given.

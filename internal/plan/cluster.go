@@ -85,7 +85,7 @@ func (s *settings) site(engine Engine, files mount.Config) Site {
 		// A folder of our own, since many clusters stage in /user, among the users' files.
 		const property = "yarn.app.mapreduce.am.staging-dir"
 		site.Managers = s.resourceManagers()
-		site.Home = s.path(files, property, "/tmp/hadoop-yarn/staging").Join(files.User, ".gostream")
+		site.Home = s.path(files, property, "/tmp/hadoop-yarn/staging", files.User, ".gostream")
 	case Slurm:
 		site.Clusters = s.slurmClusters()
 		fallback := ""
@@ -100,13 +100,16 @@ func (s *settings) site(engine Engine, files mount.Config) Site {
 	return site
 }
 
-// path returns the path that a property names, or the zero Path if neither it nor fallback is set.
-func (s *settings) path(files mount.Config, name, fallback string) fsys.Path {
+// path returns the path that a property names, with the names below added. It is the zero Path if neither it nor fallback is set.
+func (s *settings) path(files mount.Config, name, fallback string, below ...string) fsys.Path {
 	text := s.word(name, fallback)
 	if text == "" {
 		return fsys.Path{}
 	}
 	path, err := files.Qualify(text)
+	if err == nil {
+		path, err = files.Resolve(path.Join(below...)) // NodeManagers need not know the client's views.
+	}
 	if err != nil {
 		s.fail("%s: %w", s.label(name), err)
 	}
@@ -186,10 +189,10 @@ func (j *Job) Locator() map[string]string {
 		for _, prefix := range []string{
 			"fs.defaultFS", "dfs.nameservices", "dfs.ha.namenodes.", "dfs.namenode.rpc-address", "dfs.client.use.datanode.hostname",
 			"yarn.resourcemanager.address", "yarn.resourcemanager.hostname", "yarn.resourcemanager.ha.",
-			"yarn.app.mapreduce.am.staging-dir", "gostream.fs.hdfs.root", SlurmDirProperty, "fs.viewfs.mounttable.",
+			"yarn.app.mapreduce.am.staging-dir", "gostream.fs.hdfs.root", SlurmDirProperty, "fs.viewfs.mounttable.", "fs.hdfs.impl",
 			"hadoop.security.authentication", "hadoop.security.auth_to_local", "hadoop.rpc.protection", "dfs.data.transfer.protection",
 			"dfs.namenode.kerberos.principal", "yarn.resourcemanager.principal", "ipc.client.fallback-to-simple-auth-allowed",
-			"gostream.kerberos.", "gostream.proxy.user",
+			"gostream.kerberos.", "gostream.proxy.user", "mapreduce.job.credentials.binary", "hadoop.token.files",
 		} {
 			if strings.HasPrefix(name, prefix) && !secret.IsName(name) && j.Redact(value) == value {
 				locator[name] = value

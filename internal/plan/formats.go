@@ -50,8 +50,11 @@ func (b *builder) outputFolder(folder, label string, qualify func(string) (fsys.
 		b.checkStandardOutput()
 		return
 	}
-	var err error
-	if job.Commit.Output, err = qualify(folder); err != nil {
+	output, err := qualify(folder)
+	if err == nil { // How output is committed depends on the file system behind a view.
+		job.Commit.Output, err = job.Files.Resolve(output)
+	}
+	if err != nil {
 		b.check(LaunchError(fmt.Errorf("%s: %w", label, err)))
 	}
 }

@@ -8,8 +8,14 @@ const obeyed = `
 aggregate.max.num.unique.values
 avro.mapred.ignore.inputs.without.extension
 dfs.blocksize
+dfs.client.block.write.replace-datanode-on-failure.*
 dfs.client.use.datanode.hostname
+dfs.data.transfer.protection
+dfs.encrypt.data.transfer
+dfs.encryption.key.provider.uri
 dfs.ha.namenodes.*
+dfs.namenode.kerberos.principal
+dfs.namenode.kerberos.principal.pattern
 dfs.namenode.rpc-address.*
 dfs.nameservices
 dfs.replication
@@ -38,10 +44,18 @@ fs.s3a.server-side-encryption-algorithm
 fs.s3a.server-side-encryption.key
 fs.s3a.session.token
 fs.trash.interval
+fs.viewfs.mounttable.*
+hadoop.rpc.protection
+hadoop.security.auth_to_local
+hadoop.security.authentication
+hadoop.security.key.provider.path
+hadoop.security.token.service.use_ip
 hadoop.shell.safely.delete.limit.num.files
 hadoop.tmp.dir
+hadoop.token.files
 io.compression.codecs
 io.seqfile.compress.blocksize
+ipc.client.fallback-to-simple-auth-allowed
 lzo.text.input.format.ignore.nonlzo
 mapred.child.env
 mapred.combiner.class
@@ -73,6 +87,9 @@ mapreduce.job.cache.files
 mapreduce.job.counters.counter.name.max
 mapreduce.job.counters.group.name.max
 mapreduce.job.counters.max
+mapreduce.job.credentials.binary
+mapreduce.job.hdfs-servers
+mapreduce.job.hdfs-servers.token-renewal.exclude
 mapreduce.job.maps
 mapreduce.job.name
 mapreduce.job.node-label-expression
@@ -144,6 +161,8 @@ yarn.resourcemanager.application-tag-based-placement.force-lowercase
 yarn.resourcemanager.connect.*
 yarn.resourcemanager.ha.*
 yarn.resourcemanager.hostname
+yarn.resourcemanager.principal
+yarn.resourcemanager.principal.pattern
 yarn.resourcemanager.scheduler.address
 `
 
@@ -158,12 +177,15 @@ gostream.cmdenv.*
 gostream.fs.hdfs.root
 gostream.fs.hdfs.standin
 gostream.input.zstd.window.mb
+gostream.kerberos.keytab
+gostream.kerberos.principal
 gostream.local.isolate
 gostream.memory.mb
 gostream.output.bykey
 gostream.output.lazy
 gostream.output.overwrite
 gostream.output.sync
+gostream.proxy.user
 gostream.record.max.mb
 gostream.slurm.account
 gostream.slurm.args
@@ -193,7 +215,6 @@ var ineffective = []struct{ name, advice string }{
 	{"mapreduce.job.end-notification.url", "nothing is notified"},
 	{"mapreduce.map.skip.maxrecords", "bad records are never skipped"},
 	{"mapreduce.reduce.skip.maxgroups", "bad records are never skipped"},
-	{"mapreduce.job.credentials.binary", "tokens are not passed on"},
 	{"mapreduce.aggregate.max.num.unique.values", "streaming jobs go by aggregate.max.num.unique.values"},
 	{"stream.addenvironment", "use -cmdenv"},
 

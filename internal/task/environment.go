@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gostream/gostream/internal/hadooprpc"
 	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
 )
@@ -23,7 +24,8 @@ const final = -1
 func newEnvironment(planned *plan.Job, phase *plan.Phase) environment {
 	e := environment{places: map[string]int{}}
 	winning := slices.Concat(phase.Env, planned.CmdEnv)
-	for _, variable := range slices.Concat(os.Environ(), planned.Env, winning) {
+	inherited := slices.DeleteFunc(os.Environ(), func(variable string) bool { return nameOf(variable) == hadooprpc.TokensVariable })
+	for _, variable := range slices.Concat(inherited, planned.Env, winning) {
 		if place, known := e.places[nameOf(variable)]; known {
 			e.variables[place] = variable
 		} else {

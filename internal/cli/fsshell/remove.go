@@ -32,6 +32,10 @@ func (s *shell) remove(it item) error {
 	case it.Path.IsRoot():
 		return it.fault("Cannot remove the root of a file system")
 	}
+	var err error
+	if it.Path, err = s.files.Movable(it.Path); err != nil { // What follows concerns the file system behind a viewfs path.
+		return err
+	}
 	if it.Path.IsLocal() {
 		if what := s.guard().protects(it.Path.Path); what != "" {
 			return it.fault("Not removed: this is " + what + " on the local disk. For a script that means HDFS, use gostream shims --hdfs")

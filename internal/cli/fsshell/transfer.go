@@ -223,7 +223,7 @@ func (s *shell) move(from, to item) error {
 		return to.fault(exists)
 	}
 	err := s.files.Rename(s.ctx, from.Path, to.Path)
-	if errors.Is(err, syscall.EXDEV) { // between local devices
+	if errors.Is(err, syscall.EXDEV) && from.Path.IsLocal() { // between local devices
 		s.options["p"] = ""
 		return s.copyAndRemove(from, to)
 	}

@@ -19,9 +19,14 @@ const (
 	checkpointLayout = "060102150405"
 )
 
-func (s *shell) trashOf(p fsys.Path) fsys.Path {
-	p.Path = "/user"
-	return p.Join(s.files.User, ".Trash")
+// trashOf returns the trash folder for p: the one in the user's home, unless the server names another.
+func (s *shell) trashOf(p fsys.Path) (fsys.Path, error) {
+	trash, err := s.files.TrashFolder(s.ctx, p)
+	if errors.Is(err, errors.ErrUnsupported) {
+		p.Path = "/user"
+		return p.Join(s.files.User, ".Trash"), nil
+	}
+	return trash, err
 }
 
 // trashInterval returns how long the file system of p keeps trash, or 0 if it has none. The server's setting wins over the client's.
@@ -46,18 +51,23 @@ func (s *shell) trashInterval(p fsys.Path) (time.Duration, error) {
 
 // moveToTrash keeps what is removed from an HDFS whose trash is on.
 func (s *shell) moveToTrash(it item) (kept bool, err error) {
-	trash := s.trashOf(it.Path)
-	if _, inTrash := trash.Rel(it.Path); inTrash || it.Path == trash || s.has("skipTrash") {
+	if s.has("skipTrash") {
 		return false, nil
 	}
-	interval, err := s.trashInterval(it.Path)
-	if err == nil && interval > 0 {
-		err = s.moveInto(trash, it.Path)
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("`%s': Failed to move to trash: %w. Consider using -skipTrash option", it.shown, err)
+		}
+	}()
+	if interval, err := s.trashInterval(it.Path); interval == 0 || err != nil {
+		return false, err
 	}
-	if err != nil {
-		return false, fmt.Errorf("`%s': Failed to move to trash: %w. Consider using -skipTrash option", it.shown, err)
+	trash, err := s.trashOf(it.Path)
+	if _, inTrash := trash.Rel(it.Path); inTrash || it.Path == trash || err != nil {
+		return false, err
 	}
-	return interval > 0, nil
+	err = s.moveInto(trash, it.Path)
+	return err == nil, err
 }
 
 func (s *shell) moveInto(trash, p fsys.Path) error {
@@ -89,14 +99,26 @@ func (s *shell) logTrash(format string, args ...any) {
 // expunge does nothing on a file system where -rm keeps no trash.
 func (s *shell) expunge([]string) error {
 	root, err := s.files.Qualify(cmp.Or(s.options["fs"], "/"))
-	if err != nil || root.Scheme != fsys.SchemeHDFS {
+	if err != nil {
 		return err
 	}
+	roots, err := s.files.NameSpaces(root)
+	for _, root := range roots {
+		s.report(s.expungeOn(root))
+	}
+	return err
+}
+
+func (s *shell) expungeOn(root fsys.Path) error {
 	interval, err := s.trashInterval(root)
 	if err != nil {
 		return err
 	}
-	entries, err := s.files.List(s.ctx, s.trashOf(root))
+	trash, err := s.trashOf(root)
+	if err != nil {
+		return err
+	}
+	entries, err := s.files.List(s.ctx, trash)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/gostream/gostream/internal/format/input"
 	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/fsys/mount"
+	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
 	"github.com/gostream/gostream/internal/schedule"
 )
@@ -33,6 +34,7 @@ func Check(ctx context.Context, engine Engine, planned *plan.Job) error {
 func Submit(ctx context.Context, engine Engine, job *plan.Job, stdin io.Reader, stdout io.Writer) (*Handle, error) {
 	site := connect(engine, job.Site())
 	h := newHandle(site, "")
+	site.files.Warn = h.warn
 	staged, err := site.submit(ctx, job, stdin, h)
 	if err != nil {
 		return nil, errors.Join(err, site.close())
@@ -119,8 +121,11 @@ func (s *session) submit(ctx context.Context, job *plan.Job, stdin io.Reader, h 
 	return staged, err
 }
 
+// warn adds a warning of the submitter's own to the job's log.
+func (h *Handle) warn(text string) { h.log.Add(job.Event{Kind: job.Warning, Text: text}) }
+
 // makeDataFolder makes the folder that gostream.staging.dir asks for. It also makes a file there,
-// so that such a place as an erasure-coded one is refused before the job is queued.
+// so that a place where that fails, as in an encryption zone whose key is denied, is refused before the job is queued.
 func (s *session) makeDataFolder(ctx context.Context, dir fsys.Path) error {
 	if err := makePrivate(ctx, s.files, dir); err != nil {
 		return err

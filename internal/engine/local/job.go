@@ -72,6 +72,7 @@ func (j *Job) prepare(ctx context.Context, given *plan.Job, o Options, slots int
 	planned := &j.plan
 	if o.Files == nil {
 		table := mount.New(planned.Files)
+		table.Warn = func(text string) { j.log.Add(job.Event{Kind: job.Warning, Text: text}) }
 		o.Files, j.cleanups = table, append(j.cleanups, table.Close)
 	}
 	space, err := scratch.Open(planned.LocalDirs, planned.ID)

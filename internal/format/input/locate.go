@@ -1,111 +1,67 @@
 package input
 
-// What a search for a bad record needs: a piece's records one by one, and the line on which the piece starts.
-
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io"
+	"maps"
+	"slices"
 
-	"github.com/gostream/gostream/internal/format/records"
 	"github.com/gostream/gostream/internal/fsys"
 )
 
-// maxCountedBytes bounds what is read only to number a line.
-const maxCountedBytes = 16 << 30
+// worthAListing is how many input files a folder must hold for all of its files to be located at once.
+// The folder may have many more that are not input.
+const worthAListing = 16
 
-// CheckDivisible returns an error, which says what to do, if a mapper must get all of a split's records together.
-func (c Config) CheckDivisible(s Split) error {
-	for _, p := range s.Pieces {
-		if c.Cat != nil && c.Cat.goesWhole(p.Path) {
-			return errors.New("a CSV file goes whole to one mapper unless --header repeat, skip or none says what its first row is")
+// locate notes in each split the hosts that store its first block. It asks at most once for each file.
+func locate(ctx context.Context, fs fsys.FS, splits []Split, overlap fsys.Overlap) error {
+	locator, ok := fs.(fsys.Locator)
+	if !ok {
+		return nil
+	}
+	startingIn := map[fsys.Path][]*Split{}
+	for i := range splits {
+		if first := splits[i].Pieces[0]; !first.Streamed {
+			startingIn[first.Path] = append(startingIn[first.Path], &splits[i])
 		}
 	}
-	return nil
+	if folders, ok := fs.(fsys.FolderLocator); ok {
+		locateByFolder(ctx, folders, startingIn)
+	}
+	groups := slices.Collect(maps.Values(startingIn))
+	return overlap.Each(len(groups), func(i int) error {
+		file := groups[i][0].Pieces[0]
+		blocks, err := locator.Blocks(ctx, fsys.Info{Path: file.Path, Size: file.FileSize, ModTime: file.ModTime})
+		noteHosts(groups[i], blocks)
+		return err
+	})
 }
 
-// EachCatRecord shows visit the records of a piece of `gostream run`, each with its LF. A record is valid for the call.
-func EachCatRecord(ctx context.Context, fs fsys.FS, c Config, p Piece, o Observer, visit func(record []byte) error) (err error) {
-	text := OpenCat(ctx, fs, c, Split{Pieces: []Piece{p}}, o)
-	defer func() { err = cmp.Or(err, text.Close()) }()
-	var ahead bytes.Buffer // what the cursor has read, and visit has not seen
-	cursor, framing := records.NewCursor(io.TeeReader(text, &ahead), records.Position{}, nil), c.Cat.newFraming(p.Path)
-	for {
-		start := cursor.Offset()
-		err := framing.Advance(cursor, 0)
-		if quote, isQuote := errors.AsType[*records.QuoteError](err); isQuote {
-			before, _ := LinesBefore(ctx, fs, c, p)
-			return fmt.Errorf("%s:%d: %w, so its rows cannot be told apart; if no field holds a line end, add --format lines", p.Path, before+quote.Line, err)
-		} else if err != nil && err != io.EOF {
-			return err
-		}
-		if record := ahead.Next(int(cursor.Offset() - start)); len(record) > 0 {
-			if err := visit(record); err != nil {
-				return err
-			}
-		}
-		if err == io.EOF {
-			return nil
-		}
+// locateByFolder takes the files that it has located out of startingIn. A folder that cannot be listed so leaves
+// its files to be asked about one by one, which also brings any real error to light.
+func locateByFolder(ctx context.Context, folders fsys.FolderLocator, startingIn map[fsys.Path][]*Split) {
+	filesIn := map[fsys.Path]int{}
+	for file := range startingIn {
+		filesIn[file.Dir()]++
 	}
-}
-
-// LinesBefore returns how many lines of its file precede a piece. In a format that has no lines it counts records.
-// It reports false if they can no longer be read, or are too many to count.
-func LinesBefore(ctx context.Context, fs fsys.FS, c Config, p Piece) (int64, bool) {
-	before, passed := p, int64(0)
-	before.Start, before.Length = 0, p.Start
-	if p.Skip > 0 {
-		before.Form, before.Length, before.Skip = decodedText, p.Skip, 0
-	}
-	if p.held != nil && p.held.shift < 0 { // the spool has only the end of the stream
-		if c.Cat == nil {
-			return 0, false
-		}
-		before.Start, before.Length, passed = -p.held.shift, p.Start+p.held.shift, p.held.linesBefore
-	}
-	if before.Length == 0 || before.Length > maxCountedBytes {
-		return passed, before.Length == 0
-	}
-	count := countRecords
-	if c.Cat != nil {
-		count = countCatLines
-	}
-	n, err := count(ctx, fs, c, Split{Pieces: []Piece{before}})
-	return passed + n, err == nil
-}
-
-func countCatLines(ctx context.Context, fs fsys.FS, c Config, s Split) (n int64, err error) {
-	text := OpenCat(ctx, fs, c, s, unobserved{})
-	_, err = io.Copy(writerFunc(func(b []byte) (int, error) {
-		n += int64(bytes.Count(b, []byte{'\n'}))
-		return len(b), nil
-	}), text)
-	return n, cmp.Or(err, text.Close())
-}
-
-func countRecords(ctx context.Context, fs fsys.FS, c Config, s Split) (int64, error) {
-	var counter lineCounter
-	reader, err := Open(ctx, fs, c, s, &counter)
-	if err != nil {
-		return 0, err
-	}
-	for ; ; counter.lines++ {
-		if _, _, err := reader.Next(); err == io.EOF {
-			return counter.lines, reader.Close()
-		} else if err != nil {
-			return 0, errors.Join(err, reader.Close())
+	for dir, files := range filesIn {
+		if files >= worthAListing {
+			folders.BlocksIn(ctx, dir, func(name string, blocks []fsys.Block) {
+				noteHosts(startingIn[dir.Join(name)], blocks)
+				delete(startingIn, dir.Join(name))
+			})
 		}
 	}
 }
 
-// lineCounter counts the lines that a reader leaves out for their length.
-type lineCounter struct {
-	unobserved
-	lines int64
+// noteHosts takes the blocks of the file in which the splits start.
+func noteHosts(splits []*Split, blocks []fsys.Block) {
+	for _, split := range splits {
+		block, _ := slices.BinarySearchFunc(blocks, split.Pieces[0].Start, func(b fsys.Block, offset int64) int {
+			return cmp.Compare(b.Offset+b.Length-1, offset)
+		})
+		if block < len(blocks) {
+			split.Hosts = blocks[block].Hosts
+		}
+	}
 }
-
-func (c *lineCounter) SkippedLine() { c.lines++ }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"sync/atomic"
 
@@ -40,34 +39,6 @@ func Splits(ctx context.Context, fs fsys.FS, c Config) ([]Split, error) {
 func pipeOnCluster(path fsys.Path) error {
 	return fmt.Errorf("input %s is a pipe or device, which only a local run can read; "+
 		"send it to standard input or save it to a file", path)
-}
-
-// locate notes in each split the hosts that store its first block. It asks once for each file.
-func locate(ctx context.Context, fs fsys.FS, splits []Split, overlap fsys.Overlap) error {
-	locator, ok := fs.(fsys.Locator)
-	if !ok {
-		return nil
-	}
-	startingIn := map[fsys.Path][]*Split{}
-	for i := range splits {
-		if first := splits[i].Pieces[0]; !first.Streamed {
-			startingIn[first.Path] = append(startingIn[first.Path], &splits[i])
-		}
-	}
-	groups := slices.Collect(maps.Values(startingIn))
-	return overlap.Each(len(groups), func(i int) error {
-		file := groups[i][0].Pieces[0]
-		blocks, err := locator.Blocks(ctx, fsys.Info{Path: file.Path, Size: file.FileSize, ModTime: file.ModTime})
-		for _, split := range groups[i] {
-			block, _ := slices.BinarySearchFunc(blocks, split.Pieces[0].Start, func(b fsys.Block, offset int64) int {
-				return cmp.Compare(b.Offset+b.Length-1, offset)
-			})
-			if block < len(blocks) {
-				split.Hosts = blocks[block].Hosts
-			}
-		}
-		return err
-	})
 }
 
 // file is something to cut into splits.

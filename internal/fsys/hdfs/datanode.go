@@ -144,8 +144,10 @@ func (h *FS) handshakeFor(ctx context.Context, node datanode, token hadooprpc.To
 		return &sasl.Digest{User: key.user, Password: key.password, URI: uri, Policy: privacy, Cipher: key.cipher}, err
 	case h.settings.EncryptTransfer:
 		return nil, fmt.Errorf("%s is true here, but false on the NameNode; %w", encryptProperty, sasl.ErrMismatch)
-	case !h.login.Kerberos || len(policy.Levels) == 0:
+	case len(policy.Levels) == 0:
 		return nil, nil
+	case !h.login.Kerberos:
+		return nil, hadooprpc.CheckWithoutKerberos(policy)
 	case len(token.Identifier) > 0 && node.id().Int(nodeTransferPort) >= firstUnprivilegedPort:
 		return token.Digest(uri, policy), nil
 	case policy.Least() != sasl.Authentication:

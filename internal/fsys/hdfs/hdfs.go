@@ -28,7 +28,7 @@ const (
 	firstPatienceWithStandby = 30 * time.Second
 )
 
-// FS is one HDFS name space. It implements fsys.FS and fsys.Locator.
+// FS is one HDFS name space. It implements fsys.FS, fsys.Locator and fsys.FolderLocator.
 type FS struct {
 	settings   Settings
 	login      *hadooprpc.Login
@@ -40,11 +40,14 @@ type FS struct {
 	transferKey transferKey
 	keys        *keyServer // nil until an encrypted file is met
 	badNodes    map[string]badNode
-	renewedAt   time.Time // the lease
+	renewedAt   time.Time         // the lease
+	warn        func(text string) // nil once it has been called
+	plainFolder fsys.Path         // the last one that was found to have no erasure coding
 }
 
 // New returns a user's view of a name space. It connects on first use.
-func New(user string, s Settings) (*FS, error) {
+// warn, if it is not nil, is told of the first file that is written into an erasure-coded folder.
+func New(user string, s Settings, warn func(text string)) *FS {
 	login := s.Security.Login(user)
 	rpc := hadooprpc.Config{
 		Addresses: s.NameNodes, Protocol: "org.apache.hadoop.hdfs.protocol.ClientProtocol",
@@ -54,7 +57,7 @@ func New(user string, s Settings) (*FS, error) {
 	if len(rpc.Addresses) > 1 {
 		rpc.FirstPatience = firstPatienceWithStandby
 	}
-	return &FS{settings: s, login: login, namenode: hadooprpc.NewClient(rpc), clientName: "gostream_" + rand.Text(), badNodes: map[string]badNode{}}, nil
+	return &FS{settings: s, login: login, namenode: hadooprpc.NewClient(rpc), clientName: "gostream_" + rand.Text(), badNodes: map[string]badNode{}, warn: warn}
 }
 
 // Close ends the connections to the NameNode and the key server.

@@ -79,8 +79,7 @@ func TestClusterHadoopAgreesAtEveryLevel(t *testing.T) {
 func useTokens(t *testing.T, s fsystest.Site) {
 	settings, err := hdfs.ReadSettings(s.Root.Host, s.Properties)
 	s.Must(err)
-	files, err := hdfs.New(s.User, settings)
-	s.Must(err)
+	files := hdfs.New(s.User, settings, nil)
 	defer files.Close()
 	var tokens hadooprpc.Credentials
 	s.Must(files.AddTokens(t.Context(), &tokens, "hdfs"))

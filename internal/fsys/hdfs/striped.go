@@ -62,15 +62,54 @@ func (c *coding) partLength(blockLength int64, part int) int64 {
 	return blockLength/stripeSize*c.cellSize + min(max(inLastStripe, 0), c.cellSize)
 }
 
-// decoder returns Hadoop's code: Reed-Solomon over GF(256) with the Cauchy matrix 1/(row xor column), or a plain XOR.
+// decoder returns Hadoop's code: Reed-Solomon over GF(256) with the Cauchy matrix 1/(row xor column),
+// its older Reed-Solomon, or a plain XOR.
 func (c *coding) decoder() (reedsolomon.Encoder, error) {
 	switch {
 	case c.codec == "rs":
 		return reedsolomon.New(c.data, c.parity, reedsolomon.WithCauchyMatrix())
+	case c.codec == "rs-legacy":
+		return reedsolomon.New(c.data, c.parity, reedsolomon.WithCustomMatrix(legacyMatrix(c.data, c.parity)))
 	case c.codec == "xor" && c.parity == 1:
 		return reedsolomon.New(c.data, c.parity, reedsolomon.WithCustomMatrix([][]byte{slices.Repeat([]byte{1}, c.data)}))
 	}
 	return nil, fmt.Errorf("gostream cannot rebuild the cells of the policy %s", c.name)
+}
+
+// legacyMatrix returns the factor by which each data cell (column) goes into each parity cell (row) in rs-legacy.
+//
+// That code takes the data cells for the coefficients of x^parity, x^(parity+1) and so on, and stores the remainder
+// of this polynomial after division by (x+1)(x+2)(x+4)..., which has one factor for each parity cell.
+// So column i is the remainder of x^(parity+i), and each column follows from the last by one step of long division.
+func legacyMatrix(data, parity int) [][]byte {
+	divisor := []byte{1} // the lowest power first
+	for root := byte(1); len(divisor) <= parity; root = multiply(root, 2) {
+		divisor = slices.Insert(divisor, 0, 0) // times x
+		for i := range len(divisor) - 1 {
+			divisor[i] ^= multiply(root, divisor[i+1])
+		}
+	}
+	matrix, remainder := make([][]byte, parity), slices.Clone(divisor[:parity])
+	for range data {
+		overflow := remainder[parity-1]
+		for row := range matrix {
+			matrix[row] = append(matrix[row], remainder[row])
+		}
+		remainder = slices.Insert(remainder[:parity-1], 0, 0)
+		for i := range remainder {
+			remainder[i] ^= multiply(overflow, divisor[i])
+		}
+	}
+	return matrix
+}
+
+// multiply is the product in GF(256), whose polynomial is 0x11d.
+func multiply(a, b byte) (product byte) {
+	for ; b > 0; b >>= 1 {
+		product ^= a * (b & 1)
+		a = a<<1 ^ 0x1d*(a>>7)
+	}
+	return product
 }
 
 // stripedReader reads a stretch of an erasure-coded block. While all is well each cell goes straight from its part

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/cipher"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -78,7 +79,34 @@ func (h *FS) Create(ctx context.Context, p fsys.Path) (fsys.Writer, error) {
 	if err != nil {
 		return nil, errors.Join(err, w.Abort())
 	}
+	h.warnOfSpace(ctx, p.Dir(), w.replication)
 	return w, nil
+}
+
+// warnOfSpace says once that replicated files take more room in an erasure-coded folder than its owner expects.
+// A folder passes its policy down, so those below one that has none are not looked at.
+func (h *FS) warnOfSpace(ctx context.Context, dir fsys.Path, copies int) {
+	h.mu.Lock()
+	_, below := h.plainFolder.Rel(dir)
+	settled := h.warn == nil || below || dir == h.plainFolder
+	h.mu.Unlock()
+	if settled {
+		return
+	}
+	status, err := h.status(ctx, "stat", dir)
+	if err != nil {
+		return
+	}
+	policy, err := readCoding(status.Message(statusECPolicy))
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if err != nil { // as for no policy at all
+		h.plainFolder = dir
+	} else if h.warn != nil {
+		h.warn(fmt.Sprintf("%s is erasure-coded (%s), but gostream writes replicated files: they take %d times their size, and not %.2g times",
+			dir, policy.name, copies, float64(policy.data+policy.parity)/float64(policy.data)))
+		h.warn = nil
+	}
 }
 
 func (h *FS) Append(ctx context.Context, p fsys.Path) (io.WriteCloser, error) {

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/fsys/hdfs"
@@ -37,6 +38,16 @@ func (c *Config) ReadSettings(p fsys.Path) error {
 	case p.IsLocal(), p.Scheme == fsys.SchemeHDFS && c.StandIn() != "":
 		_, err := c.disk()
 		return err
+	case p.Scheme == fsys.SchemeView:
+		v, err := c.readView(p.Host)
+		if err != nil {
+			return err
+		}
+		for _, target := range v.reachedBy(p) {
+			if err := c.ReadSettings(target); err != nil {
+				return err
+			}
+		}
 	case p.Scheme == fsys.SchemeHDFS:
 		return readOnce(&c.HDFS, p.Host, c.Properties, hdfs.ReadSettings)
 	case p.IsObjectStore():
@@ -79,9 +90,10 @@ func (c *Config) FetchKeys(ctx context.Context) (secrets, warnings []string, _ e
 		if err := settings.Identity.FetchKeys(ctx); err != nil {
 			return nil, nil, fmt.Errorf("%s://%s: %w", fsys.SchemeS3A, bucket, err)
 		}
-		c.S3[bucket] = settings
 		keys := settings.Identity.Keys
 		secrets, warnings = append(secrets, keys.AccessKeyID, keys.SecretAccessKey, keys.SessionToken), append(warnings, settings.Warnings...)
+		settings.Warnings = nil // or a Table would tell them again
+		c.S3[bucket] = settings
 	}
 	return secrets, warnings, nil
 }
@@ -89,14 +101,17 @@ func (c *Config) FetchKeys(ctx context.Context) (secrets, warnings []string, _ e
 // Table is a fsys.FS, Locator and Uploader for paths of every scheme. It connects on first use.
 type Table struct {
 	Config
-	// Warn, if it is set, is told of a file system's settings that have no effect, when that is first used.
+	// Warn, if it is set, is told of a file system's settings that have no effect, when that is first used,
+	// and of files that will take more space than their folder promises.
 	Warn func(text string)
 
 	local    fsys.FS
-	localErr error // of its settings
+	localErr error     // of its settings
+	made     time.Time // which a view's inner folders show as their time
 
 	mu     sync.Mutex
 	remote map[fsys.Path]remoteFS // by root
+	views  map[string]*view       // by host
 }
 
 type remoteFS interface {
@@ -107,7 +122,7 @@ type remoteFS interface {
 // New returns a Table that has not connected to anything.
 func New(c Config) *Table {
 	disk, err := c.disk()
-	return &Table{Config: c, local: disk, localErr: err, remote: map[fsys.Path]remoteFS{}}
+	return &Table{Config: c, local: disk, localErr: err, made: time.Now(), remote: map[fsys.Path]remoteFS{}, views: map[string]*view{}}
 }
 
 // Close ends all connections.
@@ -122,7 +137,8 @@ func (t *Table) Close() error {
 	return err
 }
 
-func (t *Table) resolve(p fsys.Path) (fsys.FS, error) {
+// fileSystemOf takes a path outside any view.
+func (t *Table) fileSystemOf(p fsys.Path) (fsys.FS, error) {
 	if p.IsLocal() {
 		return t.local, t.localErr
 	}
@@ -149,7 +165,7 @@ func (t *Table) connect(root fsys.Path) (remoteFS, error) {
 		disk, err := c.disk()
 		return standin.FS{Disk: disk, Root: fsys.Local(c.StandIn()), User: c.User}, err
 	case root.Scheme == fsys.SchemeHDFS:
-		return hdfs.New(c.User, c.HDFS[root.Host])
+		return hdfs.New(c.User, c.HDFS[root.Host], t.Warn), nil
 	case root.IsObjectStore():
 		for _, warning := range c.S3[root.Host].Warnings {
 			if t.Warn != nil {

@@ -19,7 +19,7 @@ const (
 
 // Qualify resolves a path as a user typed it, and connects to nothing. With no scheme it is on
 // fs.defaultFS. A relative path starts from the working folder, or on HDFS and S3 from /user/NAME.
-// With a StandIn, every NameNode is that one. With gostream.fs.hdfs.root, a path on no NameNode becomes a local one.
+// With a StandIn, every NameNode and every view is that one. With gostream.fs.hdfs.root, a path on no NameNode becomes a local one.
 func (c Config) Qualify(text string) (fsys.Path, error) {
 	return c.qualify(text, func(folder string) string { return folder })
 }
@@ -53,12 +53,22 @@ func (c Config) qualify(text string, quote func(folder string) string) (fsys.Pat
 	if scheme = cmp.Or(scheme, defaultScheme); host == "" && scheme == defaultScheme {
 		host = defaultHost
 	}
-	// A secret key may hold a slash, which puts the @ in the path. No bucket's name has a colon.
-	if strings.Contains(host, "@") || strings.Contains(host, ":") && strings.HasPrefix(scheme, fsys.SchemeS3) && strings.Contains(name, "@") {
-		return fsys.Path{}, fmt.Errorf("a path on %s cannot hold a login; use fs.s3a.access.key and fs.s3a.secret.key, or HADOOP_USER_NAME", scheme)
+	if holdsLogin(scheme, host, name) {
+		return fsys.Path{}, errHoldsLogin(scheme)
+	}
+	homes := "/user"
+	switch {
+	case scheme == fsys.SchemeView && c.StandIn() != "":
+		scheme = fsys.SchemeHDFS
+	case scheme == fsys.SchemeView, scheme == fsys.SchemeHDFS && c.StandIn() == "" && c.isViewInDisguise(host):
+		v, err := c.readView(host)
+		if err != nil {
+			return fsys.Path{}, err
+		}
+		scheme, homes = fsys.SchemeView, v.home
 	}
 	if !path.IsAbs(name) {
-		start := "/user/" + c.User
+		start := path.Join(homes, c.User)
 		if scheme == fsys.SchemeLocal {
 			start = c.WorkDir
 		}
@@ -85,10 +95,19 @@ func (c Config) qualify(text string, quote func(folder string) string) (fsys.Pat
 		p = fsys.Local(quote(root)).Join(p.Path)
 	case p.IsObjectStore() && host == "":
 		return fsys.Path{}, fmt.Errorf("%s: the path names no bucket", text)
-	case scheme != fsys.SchemeHDFS && !p.IsObjectStore():
+	case scheme != fsys.SchemeHDFS && scheme != fsys.SchemeView && !p.IsObjectStore():
 		return fsys.Path{}, unknownScheme(p)
 	}
 	return p, nil
+}
+
+// holdsLogin allows for a secret key with a slash, which puts the @ in the path. No bucket's name has a colon.
+func holdsLogin(scheme, host, name string) bool {
+	return strings.Contains(host, "@") || strings.Contains(host, ":") && strings.HasPrefix(scheme, fsys.SchemeS3) && strings.Contains(name, "@")
+}
+
+func errHoldsLogin(scheme string) error {
+	return fmt.Errorf("a path on %s cannot hold a login; use fs.s3a.access.key and fs.s3a.secret.key, or HADOOP_USER_NAME", scheme)
 }
 
 // defaultFS also reads Hadoop's old spellings: "local", and a NameNode's bare address.
@@ -105,5 +124,5 @@ func (c Config) defaultFS() (scheme, host string) {
 }
 
 func unknownScheme(p fsys.Path) error {
-	return fmt.Errorf("%s: No FileSystem for scheme %q; the known ones are file, hdfs, s3a and s3", p, p.Scheme)
+	return fmt.Errorf("%s: No FileSystem for scheme %q; the known ones are file, hdfs, viewfs, s3a and s3", p, p.Scheme)
 }

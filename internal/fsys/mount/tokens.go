@@ -7,21 +7,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/fsys/hdfs"
 	"github.com/gostream/gostream/internal/hadooprpc"
 )
 
 // AddTokens adds the delegation tokens that a job needs where Kerberos is on: for each HDFS that the table has used,
-// for the default one, and for those in mapreduce.job.hdfs-servers. renewer is the principal that may renew them.
+// for the default one, and for those in mapreduce.job.hdfs-servers. As in Hadoop, a view stands for all that it links to.
+// renewer is the principal that may renew them.
 func (t *Table) AddTokens(ctx context.Context, to *hadooprpc.Credentials, renewer string) error {
 	list := func(name string) []string { return strings.Fields(strings.ReplaceAll(t.Properties[name], ",", " ")) }
 	for _, uri := range append(list("mapreduce.job.hdfs-servers"), "/") {
-		p, err := t.Qualify(uri)
-		if err == nil && p.Scheme == fsys.SchemeHDFS {
-			_, err = t.resolve(p)
-		}
-		if err != nil {
+		if err := t.useNameSpaces(uri); err != nil {
 			return err
 		}
 	}
@@ -44,6 +40,19 @@ func (t *Table) AddTokens(ctx context.Context, to *hadooprpc.Credentials, renewe
 		}
 	}
 	return nil
+}
+
+// useNameSpaces counts each HDFS behind uri as used.
+func (t *Table) useNameSpaces(uri string) error {
+	p, err := t.Qualify(uri)
+	if err != nil {
+		return err
+	}
+	roots, err := t.NameSpaces(p)
+	for i := 0; err == nil && i < len(roots); i++ {
+		_, err = t.fileSystemOf(roots[i])
+	}
+	return err
 }
 
 // OnNode returns c for a job's coordinator and workers, which log in with the job's tokens and not as its submitter did.
