@@ -1,10 +1,14 @@
 package fsys
 
-import "context"
+import (
+	"context"
+	"io/fs"
+)
 
 type (
 	replicationKey struct{}
 	readLengthKey  struct{}
+	brokenLinksKey struct{}
 )
 
 // WithReplication asks Create for so many copies of each block, where the file system keeps copies. 0 is its default.
@@ -29,3 +33,14 @@ func ReadLength(ctx context.Context) int64 {
 	bytes, _ := ctx.Value(readLengthKey{}).(int64)
 	return bytes
 }
+
+// WithBrokenLinks asks List to include the symbolic links that lead to nothing, for a caller who must not lose a file in silence.
+func WithBrokenLinks(ctx context.Context) context.Context {
+	return context.WithValue(ctx, brokenLinksKey{}, true)
+}
+
+// WantsBrokenLinks reports whether WithBrokenLinks asked for them.
+func WantsBrokenLinks(ctx context.Context) bool { return ctx.Value(brokenLinksKey{}) != nil }
+
+// IsBrokenLink reports whether this is one of the entries that WithBrokenLinks asks for.
+func (i Info) IsBrokenLink() bool { return i.Mode.Type() == fs.ModeSymlink }

@@ -51,7 +51,7 @@ func (p *plain) warn(text string) {
 }
 
 func (p *plain) NotStarted(err error) {
-	if p.job.IsRun && errors.Is(err, fs.ErrExist) && !strings.Contains(err.Error(), "overwrite") {
+	if p.job.IsRun && errors.Is(err, fs.ErrExist) && !strings.Contains(err.Error(), "overwrit") { // or "overwritten"
 		err = fmt.Errorf("%w; --overwrite replaces it if it is an earlier job's output", err)
 	}
 	p.fail(err)

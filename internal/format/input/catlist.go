@@ -14,6 +14,7 @@ import (
 
 // list returns the files and pipes of all inputs, in the order of reading.
 func (p *catPlanner) list(ctx context.Context) ([]*catFile, error) {
+	ctx = fsys.WithBrokenLinks(ctx)
 	found := make([][]*catFile, len(p.Inputs))
 	err := p.overlap.Each(len(p.Inputs), func(i int) (err error) {
 		found[i], err = p.listInput(ctx, &p.Inputs[i])
@@ -85,6 +86,9 @@ func plainFolders(pattern string) string {
 
 // listBelow returns a file itself, or the files of a folder and of all folders in it.
 func (p *catPlanner) listBelow(ctx context.Context, in *CatInput, name string, info fsys.Info) ([]*catFile, error) {
+	if info.IsBrokenLink() {
+		return nil, fmt.Errorf("the input %s is a link whose target is gone: %w", name, fs.ErrNotExist)
+	}
 	if !info.IsDir {
 		return []*catFile{{file: file{Info: info}, input: in, name: name}}, nil
 	}

@@ -22,10 +22,11 @@ type lister struct {
 	pipes   []fsys.Path // devices too: whatever can be read only once, and has no size
 
 	// What warnings tells of.
-	otherSuffix, mapFileIndexes fileCount
+	otherSuffix, mapFileIndexes, brokenLinks fileCount
 }
 
 func list(ctx context.Context, fs fsys.FS, c Config) (*lister, error) {
+	ctx = fsys.WithBrokenLinks(ctx)
 	l := &lister{fs: fs, config: &c, overlap: fsys.NewOverlap()}
 	return l, l.addSideBySide(len(c.Paths), func(own *lister, i int) error { return own.addMatches(ctx, c.Paths[i]) })
 }
@@ -45,6 +46,7 @@ func (l *lister) addSideBySide(n int, add func(own *lister, i int) error) error 
 		l.files, l.pipes = append(l.files, own.files...), append(l.pipes, own.pipes...)
 		l.otherSuffix.addAll(own.otherSuffix)
 		l.mapFileIndexes.addAll(own.mapFileIndexes)
+		l.brokenLinks.addAll(own.brokenLinks)
 	}
 	return nil
 }
@@ -80,6 +82,8 @@ func (l *lister) addMatches(ctx context.Context, pattern fsys.Path) error {
 		return err
 	}
 	switch visible := withoutHidden(matches); {
+	case len(visible) > 0 && !slices.ContainsFunc(visible, func(match fsys.Info) bool { return !match.IsBrokenLink() }):
+		return missingError(fmt.Sprintf("input pattern %s matches only links whose targets are gone, such as %s", pattern, visible[0].Path))
 	case len(visible) > 0:
 		return l.addEntries(ctx, visible, (*lister).addFolder)
 	case len(matches) > 0:
@@ -158,6 +162,8 @@ func (l *lister) hasWantedSuffix(p fsys.Path) bool {
 
 func (l *lister) addFile(file fsys.Info) {
 	switch side := l.config.format().traits().sideSuffix; {
+	case file.IsBrokenLink():
+		l.brokenLinks.add(file.Path)
 	case !file.Mode.IsRegular():
 		l.pipes = append(l.pipes, file.Path)
 	case side != "" && strings.HasSuffix(file.Path.Base(), side):

@@ -131,6 +131,9 @@ func (l *lister) warnings() (warnings []string) {
 		warnings = append(warnings, fmt.Sprintf("this input format reads only names that end in %s, and leaves out %s, as on Hadoop; "+
 			"-D %s=false reads them all", t.onlySuffix, l.otherSuffix, t.anySuffixProperty))
 	}
+	if l.brokenLinks.count > 0 {
+		warnings = append(warnings, fmt.Sprintf("a link whose target is gone is left out of the input (%s), as on Hadoop", l.brokenLinks))
+	}
 	if l.mapFileIndexes.count > 0 {
 		warnings = append(warnings, fmt.Sprintf("the index of a MapFile is read as records too (%s), as on Hadoop; "+
 			"name the data file as the input, or the folder above the MapFile without the recursive property", l.mapFileIndexes))

@@ -47,7 +47,7 @@ func (l FS) Stat(_ context.Context, p fsys.Path) (fsys.Info, error) {
 	}, nil
 }
 
-// List leaves out a link to nothing, as Hadoop does.
+// List leaves out a link to nothing, as Hadoop does, unless fsys.WithBrokenLinks asks for it.
 func (l FS) List(ctx context.Context, p fsys.Path) ([]fsys.Info, error) {
 	entries, err := os.ReadDir(p.Path)
 	if err != nil {
@@ -56,13 +56,16 @@ func (l FS) List(ctx context.Context, p fsys.Path) ([]fsys.Info, error) {
 	infos := make([]fsys.Info, 0, len(entries))
 	for _, entry := range entries {
 		info, err := l.Stat(ctx, p.Join(entry.Name()))
-		if errors.Is(err, fs.ErrNotExist) {
+		isLink := entry.Type() == fs.ModeSymlink
+		switch missing := errors.Is(err, fs.ErrNotExist); {
+		case missing && isLink && fsys.WantsBrokenLinks(ctx):
+			info = fsys.Info{Path: p.Join(entry.Name()), Mode: fs.ModeSymlink}
+		case missing:
 			continue
-		}
-		if err != nil {
+		case err != nil:
 			return nil, err
 		}
-		info.IsLink = entry.Type() == fs.ModeSymlink
+		info.IsLink = isLink
 		infos = append(infos, info)
 	}
 	return infos, nil
