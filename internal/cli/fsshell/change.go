@@ -137,6 +137,9 @@ func (s *shell) rmdir(args []string) error {
 		if !it.IsDir {
 			return it.fault(notDirectory)
 		}
+		if err := s.checkUnprotected(it, "removed"); err != nil {
+			return err
+		}
 		switch err := s.files.Remove(s.ctx, it.Path); {
 		case err == nil:
 			return s.keepParent(it)

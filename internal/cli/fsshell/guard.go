@@ -9,8 +9,8 @@ import (
 	"strings"
 )
 
-// The local paths that -rm refuses. A script that was written for HDFS may well remove /usr or /tmp, meaning
-// its own folders there. Each list holds patterns for path.Match, and serves Linux and macOS alike.
+// The local paths that no command removes, moves or gives other permissions. A script that was written for HDFS may well
+// remove /usr or open up /, meaning its own folders there. Each list holds patterns for path.Match, and serves Linux and macOS alike.
 const (
 	// systemTrees are refused with all that is in them.
 	systemTrees = `/bin /boot /etc /lib /lib32 /lib64 /libx32 /proc /sbin /sys /System /Library /Applications /nix /snap
@@ -21,6 +21,21 @@ const (
 		/var /var/backups /var/cache /var/db /var/folders /var/lib /var/lib/* /var/local /var/log /var/mail /var/opt /var/run /var/spool /var/tmp /var/www`
 	homeFolders = `/root /home/* /Users/*`
 )
+
+// checkUnprotected fails if it is a local path that the guard protects. done is what the command would do to it, such as "removed".
+func (s *shell) checkUnprotected(it item, done string) error {
+	p := it.Path
+	if real, err := s.files.Resolve(p); err == nil {
+		p = real
+	}
+	if !p.IsLocal() {
+		return nil
+	}
+	if what := s.guard().protects(p.Path); what != "" {
+		return it.fault("Not " + done + ": this is " + what + " on the local disk. For a script that means HDFS, use gostream shims --hdfs")
+	}
+	return nil
+}
 
 // guard decides which local paths are too precious to remove.
 type guard struct {
@@ -83,9 +98,13 @@ func (g guard) matches(patterns, name string) bool {
 // isWithin reports whether name is dir, or lies below it.
 func isWithin(name, dir string) bool { return strings.HasPrefix(name+"/", dir+"/") }
 
+// realName resolves the links in as much of an absolute name as exists.
 func realName(name string) string {
 	if resolved, err := filepath.EvalSymlinks(name); err == nil {
 		return resolved
+	}
+	if dir := filepath.Dir(name); dir != name {
+		return filepath.Join(realName(dir), filepath.Base(name))
 	}
 	return name
 }

@@ -1,6 +1,7 @@
 package fsshell
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -65,6 +66,20 @@ func applyMode(changes []modeChange, mode int64, isDir bool) int64 {
 	return mode
 }
 
+// mayChange reports whether it, which differs from what is asked or not, is to be changed.
+// It fails if the guard protects what would be changed, or with -R entered.
+func (s *shell) mayChange(it item, differs bool) (bool, error) {
+	if !differs && !(it.IsDir && s.has("R")) {
+		return false, nil
+	}
+	target := it
+	if it.Path.IsLocal() {
+		target.Path.Path = realName(it.Path.Path) // a change follows a link
+	}
+	err := cmp.Or(s.checkUnprotected(it, "changed"), s.checkUnprotected(target, "changed"))
+	return differs && err == nil, err
+}
+
 func (s *shell) chmod(args []string) error {
 	changes := parseMode(args[0])
 	if changes == nil {
@@ -73,8 +88,8 @@ func (s *shell) chmod(args []string) error {
 	return s.eachBelow(args[1:], func(it item) error {
 		old := fsys.UnixMode(it.Mode)
 		mode := applyMode(changes, old, it.IsDir)
-		if mode == old {
-			return nil
+		if needed, err := s.mayChange(it, mode != old); !needed {
+			return err
 		}
 		if err := s.files.Chmod(s.ctx, it.Path, fsys.FileMode(mode)); err != nil {
 			return fmt.Errorf("changing permissions of '%s': %w", it.shown, err)
@@ -89,8 +104,9 @@ func (s *shell) chown(args []string) error {
 		return usageError(fmt.Sprintf("'%s' does not specify owner or group.", args[0]))
 	}
 	return s.eachBelow(args[1:], func(it item) error {
-		if (owner == "" || owner == s.owner(it)) && (group == "" || group == s.group(it)) {
-			return nil
+		differs := owner != "" && owner != s.owner(it) || group != "" && group != s.group(it)
+		if needed, err := s.mayChange(it, differs); !needed {
+			return err
 		}
 		if err := s.files.Chown(s.ctx, it.Path, owner, group); err != nil {
 			return fmt.Errorf("changing ownership of '%s': %w", it.shown, err)

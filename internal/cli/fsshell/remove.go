@@ -17,7 +17,37 @@ func (s *shell) rm(args []string) error {
 				"Set HADOOP_CONF_DIR to that folder, or start a local path with file://", arg, s.unusedCluster)
 		}
 	}
-	s.forEach(s.expandAll(args), s.remove)
+	items := s.expandAll(args)
+	if err := s.checkAllUnprotected(args, items); err != nil {
+		return err
+	}
+	s.forEach(items, s.remove)
+	return nil
+}
+
+// checkAllUnprotected stops the whole command at one protected path, since that shows that the others were
+// not meant for the local disk either: /* holds /data as well as /bin. To remove FOLDER/* counts as removing FOLDER.
+func (s *shell) checkAllUnprotected(args []string, items []item) error {
+	for _, arg := range args {
+		pattern, err := s.files.QualifyGlob(arg)
+		if err != nil || !pattern.IsLocal() || pattern.IsRoot() || strings.Trim(pattern.Base(), "*") != "" {
+			continue
+		}
+		for _, folder := range s.expandAll([]string{"file://" + pattern.Dir().Path}) {
+			folder.shown, folder.Path.Path = arg, realName(folder.Path.Path)
+			if err := s.checkUnprotected(folder, "emptied"); err != nil {
+				return err
+			}
+		}
+	}
+	for _, it := range items {
+		if err := s.checkUnprotected(it, "removed"); err != nil && it.exists {
+			if len(items) > 1 {
+				return fmt.Errorf("%w. Nothing was removed", err)
+			}
+			return err
+		}
+	}
 	return nil
 }
 
@@ -35,11 +65,6 @@ func (s *shell) remove(it item) error {
 	var err error
 	if it.Path, err = s.files.Movable(it.Path); err != nil { // What follows concerns the file system behind a viewfs path.
 		return err
-	}
-	if it.Path.IsLocal() {
-		if what := s.guard().protects(it.Path.Path); what != "" {
-			return it.fault("Not removed: this is " + what + " on the local disk. For a script that means HDFS, use gostream shims --hdfs")
-		}
 	}
 	if kept, err := s.moveToTrash(it); kept || err != nil {
 		return err

@@ -69,15 +69,31 @@ func (s *shell) transfer(sources []item, d destination, do func(from, to item) e
 				return err
 			}
 		}
-		if from.IsDir && from.Path == to.Path {
+		source, target := s.realPath(from.Path), s.realPath(to.Path)
+		if from.IsDir && source == target {
 			return fmt.Errorf("`%s' to `%s': are identical", from.shown, to.shown)
 		}
-		if _, below := from.Path.Rel(to.Path); below {
+		if _, below := source.Rel(target); below {
 			return fmt.Errorf("`%s' to `%s': is a subdirectory of itself", from.shown, to.shown)
 		}
 		return do(from, to)
 	}))
 	return nil
+}
+
+// realPath returns one name for all the ways to reach a file: through links, a view or the stand-in HDFS,
+// which may well lie in the local folder that is being copied into it.
+func (s *shell) realPath(p fsys.Path) fsys.Path {
+	if real, err := s.files.Resolve(p); err == nil {
+		p = real
+	}
+	if dir := s.files.StandIn(); dir != "" && p.Scheme == fsys.SchemeHDFS {
+		p = fsys.Local(dir).Join(p.Path)
+	}
+	if p.IsLocal() {
+		p.Path = realName(p.Path)
+	}
+	return p
 }
 
 // inside returns the item in dir that has the name of from.
@@ -222,6 +238,9 @@ func (s *shell) move(from, to item) error {
 	case to.exists:
 		return to.fault(exists)
 	}
+	if err := s.checkUnprotected(from, "moved"); err != nil {
+		return err
+	}
 	err := s.files.Rename(s.ctx, from.Path, to.Path)
 	if errors.Is(err, syscall.EXDEV) && from.Path.IsLocal() { // between local devices
 		s.options["p"] = ""
@@ -235,8 +254,11 @@ func (s *shell) move(from, to item) error {
 
 // copyAndRemove keeps the source unless all of it was copied.
 func (s *shell) copyAndRemove(from, to item) error {
-	if to.IsDir || from.Path == to.Path {
+	if to.IsDir || isSameLocalFile(s.realPath(from.Path), s.realPath(to.Path)) {
 		return to.fault(exists)
+	}
+	if err := s.checkUnprotected(from, "moved"); err != nil {
+		return err
 	}
 	failedBefore := s.failed
 	s.failed = false
@@ -246,6 +268,13 @@ func (s *shell) copyAndRemove(from, to item) error {
 	}
 	s.failed = failedBefore
 	return s.files.RemoveAll(s.ctx, from.Path)
+}
+
+// isSameLocalFile also sees through a second mount, and a disk that ignores case.
+func isSameLocalFile(p, q fsys.Path) bool {
+	first, firstErr := os.Stat(p.Path)
+	second, secondErr := os.Stat(q.Path)
+	return p.IsLocal() && q.IsLocal() && firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }
 
 // writeDevice writes to a name such as /dev/stdout, which must not be replaced.
