@@ -54,13 +54,12 @@ func runHDFSTool(launch shims.Launch, tool func(files *mount.Table, args []strin
 // configureTool is configure for a command that parses its own words, and returns those that follow the generic options.
 // It takes them from launch, since Kong cuts --name=value in two.
 func configureTool(launch shims.Launch) (conf *genericopts.Configuration, args []string, err error) {
-	if conf, err = genericopts.Load(); err != nil {
+	if conf, err = shims.LoadConfiguration(); err != nil {
 		return nil, nil, err
 	}
 	if args, err = genericopts.Parse(conf, launch.Words[1:]); err != nil {
 		return nil, nil, err
 	}
-	shims.UseStandIn(conf)
 	return conf, args, nil
 }
 

@@ -75,14 +75,11 @@ func configure(ctx context.Context, layers ...interface {
 	Apply(*genericopts.Configuration) error
 }) (*genericopts.Configuration, error) {
 	defer exitOnSignal(ctx)() // A -conf file may be a pipe that nobody writes to.
-	conf, err := genericopts.Load()
+	conf, err := shims.LoadConfiguration()
 	for _, layer := range layers {
 		if err == nil {
 			err = layer.Apply(conf)
 		}
-	}
-	if err == nil {
-		shims.UseStandIn(conf)
 	}
 	return conf, err
 }

@@ -18,18 +18,15 @@ const (
 	defaultFSProperty = "fs.defaultFS"
 )
 
-// UseStandIn gives conf the stand-in HDFS of the environment, if there is one. It becomes the default file system,
-// unless conf names another kind.
-func UseStandIn(conf *genericopts.Configuration) {
-	dir := os.Getenv(standInVariable)
-	if dir == "" {
-		return
+// LoadConfiguration returns the settings of the site files, with the environment's stand-in HDFS if there is one.
+// That is the default file system whatever those files say, for they may well say file:///. Only an option can change it.
+func LoadConfiguration() (*genericopts.Configuration, error) {
+	conf, err := genericopts.Load()
+	if dir := os.Getenv(standInVariable); err == nil && dir != "" {
+		conf.SetFrom(standin.Property, dir, genericopts.Origin{Option: standInVariable})
+		conf.SetFrom(defaultFSProperty, "hdfs://"+standin.Host, genericopts.Origin{File: "$" + standInVariable}) // as a file's, it yields to -conf
 	}
-	origin := genericopts.Origin{Option: standInVariable}
-	conf.SetFrom(standin.Property, dir, origin)
-	if value, _ := conf.Raw(defaultFSProperty); value == "" {
-		conf.SetFrom(defaultFSProperty, "hdfs://"+standin.Host, origin)
-	}
+	return conf, err
 }
 
 // UnusedCluster returns the folder of site files from which Hadoop would take a cluster, while conf

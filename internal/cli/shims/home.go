@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -29,6 +30,7 @@ func launchers() []string { return []string{"hadoop", "hdfs", "mapred", "yarn"} 
 //
 //	libexec/hadoop, hdfs, mapred, yarn the links
 //	hdfs/                              the stand-in's files
+//	etc/hadoop/core-site.xml           empty, for scripts that point HADOOP_CONF_DIR there
 type Home struct {
 	Dir     string // absolute
 	Program string // gostream itself
@@ -38,6 +40,9 @@ type Home struct {
 
 // scriptHeader starts each launcher that is a script, and is the proof that Install made it.
 const scriptHeader = "#!/bin/sh\n# Made by gostream shims --hdfs.\n"
+
+// standInVersion is the content of hdfs.version, and the proof that Install made the folder beside it.
+const standInVersion = "gostream stand-in HDFS 1\n"
 
 func (h Home) standInDir() string { return filepath.Join(h.Dir, "hdfs") }
 
@@ -64,11 +69,7 @@ func (h Home) Install() error {
 	if err := os.MkdirAll(lib, 0o755); err != nil {
 		return err
 	}
-	jar, err := os.OpenFile(filepath.Join(lib, "hadoop-streaming-"+HadoopVersion+".jar"), os.O_CREATE, 0o644)
-	if err != nil {
-		return err
-	}
-	return jar.Close()
+	return writeIfMissing(filepath.Join(lib, "hadoop-streaming-"+HadoopVersion+".jar"), "")
 }
 
 // isOurs reports whether file is absent, or was made by Install for some copy of the program.
@@ -86,19 +87,29 @@ func (h Home) isOurs(file string) bool {
 // makeStandIn does not take over a folder of the user's that happens to have its name: a script would be free to empty it.
 func (h Home) makeStandIn() error {
 	proof := h.standInDir() + ".version"
-	if _, err := os.Stat(proof); err != nil {
-		if entries, _ := os.ReadDir(h.standInDir()); len(entries) > 0 {
-			return fmt.Errorf("%s holds files, and gostream did not make it; name a new folder", h.standInDir())
+	text, err := os.ReadFile(proof)
+	if entries, _ := os.ReadDir(h.standInDir()); string(text) != standInVersion && (err == nil || len(entries) > 0) {
+		return fmt.Errorf("%s or %s is there, and gostream did not make it; name a new folder", h.standInDir(), proof)
+	}
+	site := filepath.Join(h.Dir, "etc", "hadoop")
+	for _, dir := range []string{filepath.Join(h.standInDir(), "user", path.Clean("/"+h.User)), filepath.Join(h.standInDir(), "tmp"), site} {
+		if err := os.MkdirAll(dir, 0o777); err != nil {
+			return err
 		}
 	}
-	if err := os.MkdirAll(h.standInDir(), 0o777); err != nil {
+	return errors.Join(writeIfMissing(proof, standInVersion), writeIfMissing(filepath.Join(site, "core-site.xml"), "<configuration>\n</configuration>\n"))
+}
+
+func writeIfMissing(name, text string) error {
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	}
+	if err != nil {
 		return err
 	}
-	return errors.Join(
-		os.WriteFile(proof, []byte("gostream stand-in HDFS 1\n"), 0o666),
-		os.MkdirAll(filepath.Join(h.standInDir(), "user", path.Clean("/"+h.User)), 0o777),
-		os.MkdirAll(filepath.Join(h.standInDir(), "tmp"), 0o777),
-	)
+	_, err = file.WriteString(text)
+	return errors.Join(err, file.Close())
 }
 
 func (h Home) installLauncher(name string) error {

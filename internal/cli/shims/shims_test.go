@@ -1,6 +1,7 @@
 package shims
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -60,11 +61,16 @@ func TestInstallSparesARealHadoop(t *testing.T) {
 }
 
 func TestAUsersFolderDoesNotBecomeTheStandIn(t *testing.T) {
-	home := Home{Dir: t.TempDir(), Program: "/bin/gostream", StandIn: true, User: "ann"}
-	if err := os.MkdirAll(filepath.Join(home.Dir, "hdfs", "notes"), 0o755); err != nil {
-		t.Fatal(err)
-	}
-	if err := home.Install(); err == nil || !strings.Contains(err.Error(), "did not make") {
-		t.Errorf("got %v, want a refusal", err)
+	for _, names := range []string{"hdfs/notes", "hdfs/notes hdfs.version", "hdfs.version"} {
+		home := Home{Dir: t.TempDir(), Program: "/bin/gostream", StandIn: true, User: "ann"}
+		for name := range strings.FieldsSeq(names) {
+			file := filepath.Join(home.Dir, name)
+			if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, []byte("3.4.2\n"), 0o644)); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if err := home.Install(); err == nil || !strings.Contains(err.Error(), "did not make") {
+			t.Errorf("with %s, got %v, want a refusal", names, err)
+		}
 	}
 }
