@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/gostream/gostream/internal/format/codec"
 	"github.com/gostream/gostream/internal/fsys"
 )
 
@@ -103,10 +104,16 @@ func (f folder) sync(ctx context.Context, paths ...fsys.Path) error {
 	return inParallel(ctx, paths, f.files.Sync)
 }
 
-// partName matches the parts of gostream, Hadoop and Spark: part-00000, part-r-00000.gz, part-00000-1f2e.csv.
-var partName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^part-([mr]-)?\d{5}[^/]*$`) })
+// partName matches the parts of gostream and Hadoop (part-00000, part-r-00000.avro, part-m-00000.snappy.parquet),
+// and those of Spark, which have a UUID (part-00000-UUID-c000.csv). A user's part-00000.bak is not one.
+var partName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^part-([mr]-)?\d{5,}(\.avro|(\.\w+)?\.parquet|-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}[^/]*)?$`)
+})
 
-func isPart(name string) bool { return partName().MatchString(name) }
+// isPart allows for a codec's suffix.
+func isPart(name string) bool {
+	return partName().MatchString(name[:len(name)-len(codec.ForName(name).Suffix())])
+}
 
 func isPlainFile(entry fsys.Info) bool {
 	return entry.Mode.IsRegular() && !entry.IsDir && !entry.IsLink

@@ -1,6 +1,6 @@
 package commit
 
-// A job that overwrites leaves the old output alone while it runs, so that may even be its input.
+// A job that overwrites leaves the old output alone while it runs, so the user may even name that as its input.
 // It claims, writes and commits a hidden folder beside it, the draft, and only then swaps the two:
 //
 //	                        out    .gostream-HASH.new    .gostream-HASH.old
@@ -18,15 +18,20 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
+	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/gostream/gostream/internal/fsys"
+	"github.com/gostream/gostream/internal/fsys/glob"
 )
 
 const (
 	draftSuffix = ".new"
 	asideSuffix = ".old"
+
+	notAPart = " is not a part of a job's output"
 )
 
 // errUnfinished means that the output path holds a marker, and no _SUCCESS.
@@ -64,6 +69,9 @@ func (f folder) checkReplaceable(ctx context.Context) error {
 	case info.Mode&0o200 == 0:
 		return refuse("it is write-protected")
 	}
+	if name := brokenLink(f.final); name != "" {
+		return refuse(name + notAPart)
+	}
 	entries, err := f.list(ctx, f.final)
 	switch {
 	case err != nil || len(entries) == 0:
@@ -76,12 +84,70 @@ func (f folder) checkReplaceable(ctx context.Context) error {
 	}
 	return fsys.Walk(ctx, f.files, f.final, func(entry fsys.Info) error {
 		name, _ := f.final.Rel(entry.Path)
-		if entry.IsDir && !entry.IsLink || isPartOrChecksum(entry) || isPlainFile(entry) && (name == successName || isMarker(name)) {
+		if entry.IsDir && !entry.IsLink {
+			if link := brokenLink(entry.Path); link != "" {
+				return refuse(name + "/" + link + notAPart)
+			}
 			return nil
 		}
-		return refuse(name + " is not a part of a job's output")
+		if isPartOrChecksum(entry) || isPlainFile(entry) && (name == successName || isMarker(name)) {
+			return nil
+		}
+		return refuse(name + notAPart)
 	})
 }
+
+// brokenLink returns the name of a link to nothing in a local folder, or "". A listing leaves those out,
+// yet they may be all that a user has of files on a disk that is not mounted.
+func brokenLink(dir fsys.Path) string {
+	if !dir.IsLocal() {
+		return ""
+	}
+	entries, _ := os.ReadDir(dir.Path) // the listing reports an error
+	for _, entry := range entries {
+		if entry.Type() == fs.ModeSymlink {
+			if _, err := os.Stat(dir.Join(entry.Name()).Path); err != nil {
+				return entry.Name()
+			}
+		}
+	}
+	return ""
+}
+
+// checkNotReadByChance refuses to overwrite an output that an input takes in without naming it, as data and data/*
+// do data/out. The job would count its last result again, and then destroy it. To name it is to ask for
+// that, as with "sort -o file file".
+func (f folder) checkNotReadByChance(ctx context.Context, inputs []fsys.Path) error {
+	if old, err := f.list(ctx, f.final); len(old) == 0 || isHidden(f.final.Base()) {
+		return err
+	}
+	for _, pattern := range inputs {
+		matches, err := glob.Expand(ctx, f.files, pattern)
+		if err != nil {
+			return err
+		}
+		if slices.ContainsFunc(matches, func(match fsys.Info) bool { return f.reachesByChance(pattern, match) }) {
+			return f.taken(fmt.Sprintf(" and is not overwritten: the input %s takes it in; put the output elsewhere, or start its name with _", pattern))
+		}
+	}
+	return nil
+}
+
+// reachesByChance reports whether a match of pattern is a folder above the output, or came through the output by a wildcard.
+func (f folder) reachesByChance(pattern fsys.Path, match fsys.Info) bool {
+	if way, above := followLinks(match.Path).Rel(f.final); above {
+		return !slices.ContainsFunc(strings.Split(way, "/"), isHidden)
+	}
+	for p := match.Path; !p.IsRoot(); p, pattern = p.Dir(), pattern.Dir() {
+		if followLinks(p) == f.final {
+			return glob.HasWildcard(strings.ReplaceAll(pattern.Path, "{", "(")) // a list in braces does name it
+		}
+	}
+	return false
+}
+
+// isHidden reports whether a job passes over this name in its input.
+func isHidden(name string) bool { return strings.HasPrefix(name, "_") || strings.HasPrefix(name, ".") }
 
 // isPartOrChecksum also accepts the files that come unasked: Hadoop's local checksums, and the macOS Finder's notes.
 func isPartOrChecksum(entry fsys.Info) bool {

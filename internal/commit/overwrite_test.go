@@ -18,7 +18,10 @@ import (
 	"github.com/gostream/gostream/internal/testkit/fsystest"
 )
 
-var oldOutput = map[string]string{"out/_SUCCESS": "", "out/part-00000": "old", "out/day/part-r-00001.gz": "older"}
+var oldOutput = map[string]string{
+	"out/_SUCCESS": "", "out/part-00000": "old", "out/day/part-r-00001.gz": "older",
+	"out/part-00002-0b7c1f2e-3d4a-4e5f-8a9b-0c1d2e3f4a5b-c000.csv": "Spark's",
+}
 
 func writeAll(s fsystest.Site, files map[string]string) {
 	for name, content := range files {
@@ -69,9 +72,10 @@ func onlyOutputIsOverwritten(t *testing.T, s fsystest.Site, c commit.Config) {
 	want := map[string]string{
 		"file": "1", "papers/draft": "2", "pieces/part-00000": "3", "flagged/_running": "", "flagged/part-00000": "4",
 		"added/_SUCCESS": "", "added/part-00000": "5", "added/sub/notes": "6",
+		"copied/_SUCCESS": "", "copied/part-00000": "7", "copied/part-00000.bak": "8",
 	}
 	writeAll(s, want)
-	for _, name := range []string{"file", "papers", "pieces", "flagged", "added"} {
+	for _, name := range []string{"file", "papers", "pieces", "flagged", "added", "copied"} {
 		c.Output = s.Root.Join(name)
 		expectError(t, commit.Check(t.Context(), s, c, nil), commit.ErrExists)
 		expectError(t, runJob(t.Context(), s, c), fs.ErrExist)

@@ -63,6 +63,9 @@ func (f folder) eachDeadFolder(ctx context.Context, inputs []fsys.Path, reclaim 
 		return err
 	}
 	err := f.checkReplaceable(ctx)
+	if err == nil {
+		return f.checkNotReadByChance(ctx, inputs)
+	}
 	if !errors.Is(err, errUnfinished) {
 		return err
 	}
@@ -185,13 +188,19 @@ func (f folder) checkDisposable(ctx context.Context, deadName string, inputs []f
 		return f.taken("")
 	}
 	moving, hasData := holds(entries, movingName), false
+	holdsOthers := func(name string) error {
+		return f.taken(fmt.Sprintf(": %s did not finish it, but %s is not that job's, so the folder is kept", deadName, name))
+	}
+	if link := brokenLink(f.dir); link != "" && !moving {
+		return holdsOthers(link)
+	}
 	for _, entry := range entries {
 		name := entry.Path.Base()
 		if name == temporaryName || isMarker(name) && isPlainFile(entry) {
 			continue
 		}
 		if hasData = true; !moving && !isPartOrChecksum(entry) {
-			return f.taken(fmt.Sprintf(": %s did not finish it, but %s is not that job's, so the folder is kept", deadName, name))
+			return holdsOthers(name)
 		}
 	}
 	dir := followLinks(f.dir)
