@@ -87,14 +87,9 @@ type stagedJob struct {
 
 func (s *stagedJob) control() fsys.Path { return s.Home.control(s.Job.ID) }
 
-// remove deletes the staging folders: the job file last, as it names the rest.
+// remove deletes the staging folders: the job file last, as it names the rest. In a bucket their open uploads go with them.
 func (s *stagedJob) remove(ctx context.Context, files fsys.FS) error {
 	ctx = context.WithoutCancel(ctx)
-	if uploader, ok := files.(fsys.Uploader); ok && s.Data.IsObjectStore() {
-		if err := uploader.AbortUploads(ctx, s.Data); err != nil {
-			return err
-		}
-	}
 	if err := files.RemoveAll(ctx, s.Data); err != nil {
 		return err
 	}

@@ -149,6 +149,9 @@ func (f *pieceFile) checkUnchanged() error {
 		if err != nil {
 			return err
 		}
+		if listed := f.piece.Version.ETag; listed != "" && info.ETag != "" && info.ETag != listed {
+			return errChanged // An object never grows: it is replaced, perhaps within the same second.
+		}
 		size, modified = info.Size, info.ModTime
 	case h != nil && h.borrowed:
 		info, err := h.file.Stat()
@@ -159,14 +162,10 @@ func (f *pieceFile) checkUnchanged() error {
 	default:
 		return nil
 	}
-	sameTime := modified.Equal(f.piece.ModTime)
-	if f.piece.Path.IsObjectStore() { // a listing has milliseconds, an object's header does not
-		sameTime = modified.Unix() == f.piece.ModTime.Unix()
-	}
 	if size > f.piece.FileSize {
 		return errGrown
 	}
-	if size < f.piece.FileSize || !sameTime {
+	if size < f.piece.FileSize || !modified.Equal(f.piece.ModTime) {
 		return errChanged
 	}
 	return nil

@@ -96,6 +96,9 @@ func (s *Store) prepare() error {
 	entries, err := os.ReadDir(s.dir)
 	for _, entry := range entries {
 		id, _, _ := strings.Cut(entry.Name(), ".")
+		if _, isJobs := job.ParseID(id); !isJobs {
+			continue
+		}
 		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > maxAge && !s.held(id) {
 			os.Remove(filepath.Join(s.dir, entry.Name())) // Another process may be first.
 		}
