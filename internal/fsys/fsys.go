@@ -22,6 +22,7 @@ type Info struct {
 	Group       string      // likewise
 	Replication int
 	ETag        string // of an object in a bucket; it changes with the content, where the time may not
+	Version     Version
 }
 
 // FS is a file system, safe for concurrent use. Errors name the path, and match fs.ErrNotExist,

@@ -60,7 +60,7 @@ func awaitNextTick[F interface{ version() fsys.Version }](ctx context.Context, f
 	return fsys.AwaitNextTick(ctx, versions)
 }
 
-func (f file) version() fsys.Version { return fsys.Version{} }
+func (f file) version() fsys.Version { return f.Version }
 
 // neighbour is a file as the rule for joining sees it.
 type neighbour struct {
@@ -186,7 +186,7 @@ func (c Config) Reading() Config {
 func IsAsListed(ctx context.Context, fs fsys.FS, s Split) bool {
 	for _, p := range s.Pieces {
 		info, err := fs.Stat(ctx, p.Path)
-		if err != nil || (file{Info: info}).version() != p.Version {
+		if err != nil || info.Version != p.Version {
 			return false
 		}
 		if info.Size == 0 && p.Path.IsLocal() { // The files of /proc claim to be empty whatever they hold.

@@ -43,6 +43,8 @@ func describe(p fsys.Path, status hadooprpc.Fields) fsys.Info {
 	}
 	if info.IsDir {
 		info.Mode |= fs.ModeDir
+	} else {
+		info.Version = fsys.Version{Size: info.Size, Modified: info.ModTime.UnixNano(), ID: uint64(status.Int(statusFileID))}
 	}
 	return info
 }

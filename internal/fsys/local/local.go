@@ -34,7 +34,12 @@ func (l FS) Stat(_ context.Context, p fsys.Path) (fsys.Info, error) {
 		return fsys.Info{}, err
 	}
 	stat := info.Sys().(*syscall.Stat_t)
+	var version fsys.Version
+	if info.Mode().IsRegular() {
+		version = fsys.Version{Size: info.Size(), Modified: info.ModTime().UnixNano(), Changed: changeTime(stat), ID: stat.Ino}
+	}
 	return fsys.Info{
+		Version:     version,
 		Path:        p,
 		Size:        info.Size(),
 		IsDir:       info.IsDir(),

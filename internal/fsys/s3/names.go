@@ -19,8 +19,12 @@ import (
 const maxSimpleCopy = 5 << 30
 
 func (b *FS) fileInfo(p fsys.Path, object minio.ObjectInfo) fsys.Info {
+	var version fsys.Version
+	if object.ETag != "" {
+		version = fsys.Version{Size: object.Size, ETag: object.ETag}
+	}
 	return fsys.Info{
-		Path: p, Size: object.Size, BlockSize: b.settings.BlockSize, Mode: 0o666, Owner: b.user, Group: b.user, Replication: 1, ETag: object.ETag,
+		Version: version, Path: p, Size: object.Size, BlockSize: b.settings.BlockSize, Mode: 0o666, Owner: b.user, Group: b.user, Replication: 1, ETag: object.ETag,
 		ModTime: object.LastModified.Truncate(time.Second), // a listing may be finer than a HEAD
 	}
 }

@@ -19,6 +19,7 @@ import (
 func Contract(t *testing.T, newSite func(*testing.T) Site) {
 	for name, check := range map[string]func(*testing.T, Site){
 		"StatAgreesWithList":      statAgreesWithList,
+		"VersionsTellContents":    versionsTellContents,
 		"MissingPathsAreNamed":    missingPathsAreNamed,
 		"ReadsStartAtAnyOffset":   readsStartAtAnyOffset,
 		"OneOfManyCreatesWins":    oneOfManyCreatesWins,
@@ -66,6 +67,20 @@ func statAgreesWithList(t *testing.T, s Site) {
 	}
 	if _, err := s.List(t.Context(), s.Root.Join("B")); err == nil {
 		t.Error("a file was listed as a folder")
+	}
+}
+
+func versionsTellContents(t *testing.T, s Site) {
+	p := s.Write("file", "one")
+	before, err := s.Stat(t.Context(), p)
+	s.Must(err)
+	s.Must(fsys.AwaitNextTick(t.Context(), []fsys.Version{before.Version}))
+	s.Must(s.Remove(t.Context(), p))
+	s.Must(s.SetModTime(t.Context(), s.Write("file", "two"), before.ModTime))
+	after, err := s.Stat(t.Context(), p)
+	s.Must(err)
+	if before.Version.IsZero() || after.Version == before.Version {
+		t.Errorf("a file of the same size and time has the Version %+v, and had %+v", after.Version, before.Version)
 	}
 }
 
