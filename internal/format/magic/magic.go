@@ -41,7 +41,7 @@ func signatures() []signature {
 	return []signature{
 		{Tar, isTar, "unpack it first, with tar xf"}, // first, as it starts with any file's name
 		{Parquet, starts("PAR1\x15"), export},
-		{Parquet, startsBinary("PAR1\x4c", "PARE"), export},
+		{Parquet, startsBinary("PAR1", "PARE"), export},
 		{Avro, isAvro, export},
 		{SequenceFile, starts("SEQ\x04", "SEQ\x05", "SEQ\x06"), "print it as text with gostream fs -text"},
 		{ORC, startsBinary("ORC"), "export it as text or Parquet first"},

@@ -19,6 +19,7 @@ func TestBinaryFilesAreNamed(t *testing.T) {
 		tarFile.String():                        Tar,
 		zipFile.String():                        Zip,
 		"PAR1\x15\x00\x15\x10":                  Parquet,
+		"PAR1\x80\x00\x00\x00":                  Parquet, // its first column is encrypted
 		"Obj\x01\x04\x14avro.codec":             Avro,
 		"Obj\x01\x0e\x0cschema":                 Avro,
 		"ORC\x11\x00\x00\x0a\x06":               ORC,

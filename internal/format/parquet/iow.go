@@ -12,6 +12,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/gostream/gostream/internal/format/dataio"
+	"github.com/gostream/gostream/internal/format/rowtext"
 )
 
 // IOWForm names one of the input formats.
@@ -90,11 +91,8 @@ func (b *iowBuilder) jsonLeaf(f *field) node {
 			widened, _ := dataio.ParseDouble(dataio.AppendFloat(nil, float(value), 8*len(value))) // A float goes through its text.
 			return dataio.AppendJSONFloat(dst, widened, 64)
 		})
-	case format.Int96, format.FixedLenByteArray:
-		return b.leaf(f, func(dst, _ []byte) []byte {
-			b.rows.fail(fmt.Errorf("ParquetAsJsonInputFormat cannot read column %s, of type %s, here or on Hadoop; gostream run can", f.path, f.Type.V))
-			return dst
-		})
+	case format.Int96, format.FixedLenByteArray: // Java throws an exception at these, so there is no result to keep.
+		return b.leaf(f, printerFor(f, rowtext.JSON))
 	}
 	return b.leaf(f, javaPrinter(f))
 }

@@ -101,6 +101,9 @@ func (c *column) decodeDataPage(h *pageHeader, stored []byte) error {
 	if err != nil {
 		return err
 	}
+	if isFirst := c.entriesLeft+entries == c.chunk.Meta.Entries; isFirst && c.field.repetition > 0 && p.repetitions[0] != 0 {
+		return errors.New("its first value continues a row")
+	}
 	count := p.entries
 	if c.field.definition > 0 {
 		count = bytes.Count(p.definitions, []byte{c.field.definition})

@@ -3,6 +3,7 @@ package parquet
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"os"
@@ -225,6 +226,25 @@ func TestColumnsThatDisagreeFail(t *testing.T) {
 		if got, err := readAll(testFile{schema: schema, rows: 2, leaves: [][]entry{sound, other}}.bytes(t)); err == nil {
 			t.Errorf("%s: %q", name, got)
 		}
+	}
+}
+
+func TestAColumnThatStartsInsideARowFails(t *testing.T) {
+	one := int32Value(1)
+	schema := []format.SchemaElement{group(required, "m", 1), leaf(repeated, format.Int32, "a")}
+	if got, err := readAll(testFile{schema: schema, rows: 2, leaves: [][]entry{{{1, 1, one}, {0, 1, one}}}}.bytes(t)); err == nil {
+		t.Errorf("got %q", got)
+	}
+}
+
+// DuckDB wrote the file, with the options parquet_version v2 and dictionary_size_limit 0. u is a UINTEGER and i an INTEGER.
+func TestDeltasOfMoreThan32BitsAreRead(t *testing.T) {
+	var want string
+	for n := range int64(100) {
+		want += fmt.Sprintf(`{"i":%d,"u":%d}`+"\n", n*n*2654435761%(1<<32)-1<<31, 4000000000-n*n*n*3000)
+	}
+	if got, err := readAll(sample(t, "duckdb-wide-deltas.parquet")); got != want || err != nil {
+		t.Errorf("got %s, %v", got, err)
 	}
 }
 

@@ -102,7 +102,7 @@ func (v *values) decodeFixedWidth(t format.Type, encoding format.Encoding, data 
 	case encoding == format.DeltaByteArray && t == format.FixedLenByteArray:
 		v.buffer, err = new(delta.ByteArrayEncoding).DecodeFixedLenByteArray(v.buffer, data, v.width)
 	case encoding == format.DeltaBinaryPacked && t == format.Int32:
-		v.buffer, err = decodeNumbers(new(delta.BinaryPackedEncoding).DecodeInt32, v.buffer, data)
+		v.buffer, err = decodeDelta32(v.buffer, data)
 	case encoding == format.DeltaBinaryPacked && t == format.Int64:
 		v.buffer, err = decodeNumbers(new(delta.BinaryPackedEncoding).DecodeInt64, v.buffer, data)
 	case encoding == format.ALP && t == format.Float:
@@ -114,6 +114,17 @@ func (v *values) decodeFixedWidth(t format.Type, encoding format.Encoding, data 
 	}
 	v.data = v.buffer
 	return err
+}
+
+// decodeDelta32 decodes 64-bit numbers and keeps their low halves. Where other writers let a delta
+// wrap around, DuckDB gives it 33 bits or more, and the library's 32-bit decoder makes wrong values
+// of those without an error. The low 32 bits of the sums are the same either way.
+func decodeDelta32(buffer, data []byte) ([]byte, error) {
+	wide, err := decodeNumbers(new(delta.BinaryPackedEncoding).DecodeInt64, buffer, data)
+	for i := range len(wide) / 8 {
+		binary.LittleEndian.PutUint32(wide[4*i:], binary.LittleEndian.Uint32(wide[8*i:]))
+	}
+	return wide[:len(wide)/2], err
 }
 
 // decodeNumbers lets a decoder of numbers fill a buffer of bytes. They come out little-endian on
