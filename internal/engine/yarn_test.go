@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/gostream/gostream/internal/testkit/enginetest"
+	"github.com/gostream/gostream/internal/testkit/fsystest"
 	"github.com/gostream/gostream/internal/testkit/testcluster/clustertest"
 )
 
@@ -24,3 +25,7 @@ func onYARN(t *testing.T) enginetest.Target {
 func TestClusterSuiteOnYARN(t *testing.T) { enginetest.Run(t, onYARN(t)) }
 
 func TestClusterS3OnYARN(t *testing.T) { enginetest.RunOnS3(t, onYARN(t)) }
+
+func TestClusterEveryFormatOnHDFS(t *testing.T) {
+	enginetest.NewSite(t, onYARN(t)).ReadEveryFormat(fsystest.HDFS(t, "yarn", nil))
+}

@@ -11,9 +11,14 @@ import (
 	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan/jobflags"
 	"github.com/gostream/gostream/internal/testkit/enginetest"
+	"github.com/gostream/gostream/internal/testkit/fsystest"
 )
 
 func TestSuite(t *testing.T) { enginetest.Run(t, enginetest.Target{}) }
+
+func TestEveryFormatIsRead(t *testing.T) {
+	enginetest.NewSite(t, enginetest.Target{}).ReadEveryFormat(fsystest.Local(t))
+}
 
 func TestSlotsBoundTheTasksAtOnce(t *testing.T) {
 	s := enginetest.NewSite(t, enginetest.Target{})

@@ -22,6 +22,10 @@ const overOnePart = "seq 1000000"
 func RunOnS3(t *testing.T, target Target) {
 	t.Run("a flaky connection changes no byte", func(t *testing.T) { flakyConnection(t, target) })
 	t.Run("a failed attempt's upload is dropped", func(t *testing.T) { failedAttempt(NewS3Site(t, target, nil)) })
+	t.Run("every format is read", func(t *testing.T) {
+		s := NewS3Site(t, target, nil)
+		s.ReadEveryFormat(s.Bucket)
+	})
 	t.Run("a failed job leaves nothing", func(t *testing.T) { failedJob(NewS3Site(t, target, nil)) })
 	t.Run("a killed job leaves nothing", func(t *testing.T) { killedJob(NewS3Site(t, target, nil)) })
 }
