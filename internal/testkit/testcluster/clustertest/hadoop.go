@@ -71,7 +71,10 @@ type Application struct {
 	Priority    int
 	FinalStatus string // UNDEFINED until the end
 	Master      string // the ApplicationMaster's container
-	ContainerMB []int  // the size of each container that it holds, smallest first
+	MasterHost  string
+	Tags        []string
+	ContainerMB []int // the size of each container that it holds, smallest first
+	GPUs        int   // of those containers together
 }
 
 // Application asks the active ResourceManager about an application.
@@ -104,6 +107,22 @@ func (env Env) StopNodeManager(t testing.TB, host string) {
 	t.Cleanup(func() { env.inject(t, "start-nodemanager", host) })
 }
 
+// CloseNodeManagerPort makes the NodeManager on host refuse connections until the test ends, as behind a firewall.
+// Its containers and its heartbeats go on.
+func (env Env) CloseNodeManagerPort(t testing.TB, host string) {
+	env.inject(t, "close-nodemanager-port", host)
+	t.Cleanup(func() {
+		env.inject(t, "stop-nodemanager", host)
+		env.inject(t, "start-nodemanager", host)
+	})
+}
+
+// LabelNode gives a node of a yarn-ha cluster the exclusive label "fast" until the test ends.
+func (env Env) LabelNode(t testing.TB, host string) {
+	env.inject(t, "label-node", host)
+	t.Cleanup(func() { env.inject(t, "unlabel-node", host) })
+}
+
 // FailOverNameNode swaps the active and the standby NameNode of a yarn-ha cluster.
 func (env Env) FailOverNameNode(t testing.TB) { env.inject(t, "failover-namenode", "") }
 
@@ -115,6 +134,9 @@ func (env Env) KillContainer(t testing.TB, id string) { env.inject(t, "kill-cont
 
 // PreemptContainer has the scheduler take a container back.
 func (env Env) PreemptContainer(t testing.TB, id string) { env.inject(t, "preempt-container", id) }
+
+// AnnouncePreemption has the scheduler ask for a container back. It never kills it.
+func (env Env) AnnouncePreemption(t testing.TB, id string) { env.inject(t, "announce-preemption", id) }
 
 // KillApplication does what an administrator's "yarn application -kill" does.
 func (env Env) KillApplication(t testing.TB, id string) { env.inject(t, "kill-application", id) }

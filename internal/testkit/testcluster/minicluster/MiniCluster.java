@@ -6,6 +6,7 @@ import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintStream;
+import java.lang.reflect.Field;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
@@ -18,6 +19,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.crypto.key.KeyShell;
 import org.apache.hadoop.fs.FsShell;
@@ -29,9 +31,11 @@ import org.apache.hadoop.hdfs.HdfsConfiguration;
 import org.apache.hadoop.hdfs.MiniDFSCluster;
 import org.apache.hadoop.hdfs.MiniDFSCluster.DataNodeProperties;
 import org.apache.hadoop.hdfs.MiniDFSNNTopology;
+import org.apache.hadoop.hdfs.server.namenode.NameNodeAdapter;
 import org.apache.hadoop.hdfs.tools.CryptoAdmin;
 import org.apache.hadoop.hdfs.tools.DFSAdmin;
 import org.apache.hadoop.hdfs.tools.ECAdmin;
+import org.apache.hadoop.ipc.Server;
 import org.apache.hadoop.net.NetUtils;
 import org.apache.hadoop.util.Tool;
 import org.apache.hadoop.util.ToolRunner;
@@ -40,11 +44,15 @@ import org.apache.hadoop.yarn.api.protocolrecords.SignalContainerRequest;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.api.records.Container;
 import org.apache.hadoop.yarn.api.records.ContainerId;
+import org.apache.hadoop.yarn.api.records.NodeId;
+import org.apache.hadoop.yarn.api.records.Resource;
 import org.apache.hadoop.yarn.api.records.SignalContainerCommand;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.server.MiniYARNCluster;
 import org.apache.hadoop.yarn.server.nodemanager.NodeManager;
+import org.apache.hadoop.yarn.server.nodemanager.containermanager.ContainerManagerImpl;
 import org.apache.hadoop.yarn.server.resourcemanager.ResourceManager;
+import org.apache.hadoop.yarn.server.resourcemanager.nodelabels.RMNodeLabelsManager;
 import org.apache.hadoop.yarn.server.resourcemanager.rmapp.RMApp;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.SchedulerAppReport;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.CapacityScheduler;
@@ -59,6 +67,9 @@ import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.Capacity
 public final class MiniCluster {
   /** DataNode i and NodeManager i share a host of their own, so locality and blacklists work. */
   private static final String[] HOSTS = {"127.0.0.2", "127.0.0.3", "127.0.0.4", "127.0.0.5", "127.0.0.6"};
+
+  private static final String GPU = "yarn.io/gpu";
+  private static final String LABEL = "fast";
 
   private final boolean ha;
   private final Configuration core = new Configuration(false);
@@ -91,6 +102,7 @@ public final class MiniCluster {
       control.createContext("/", cluster::serveFault);
       control.createContext("/application/", cluster::serveApplication);
       control.createContext("/hadoop", cluster::serveCommand);
+      control.createContext("/namenode-calls", cluster::serveNameNodeCalls);
       control.start();
       Files.writeString(Path.of("ready.tmp"), "http://127.0.0.1:" + control.getAddress().getPort());
       Files.move(Path.of("ready.tmp"), Path.of("ready"));
@@ -190,8 +202,9 @@ public final class MiniCluster {
     conf.set("yarn.minicluster.yarn.nodemanager.resource.memory-mb", "16384");
     conf.set("yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage", "100");
     conf.set("yarn.cluster.max-application-priority", "10");
-    writeQueues();
+    Configuration queues = queues();
     if (ha) {
+      offerLabelsAndGpus(conf, queues);
       conf.set("yarn.resourcemanager.ha.automatic-failover.enabled", "false");
       conf.set("yarn.resourcemanager.cluster-id", "mini");
       conf.set("yarn.resourcemanager.recovery.enabled", "true");
@@ -213,6 +226,7 @@ public final class MiniCluster {
       conf.set("yarn.resourcemanager.nodemanagers.heartbeat-interval-ms", "250");
       conf.set("yarn.nodemanager.log-container-debug-info.enabled", "false"); // It starts several processes.
     }
+    write(queues, Path.of("server", "capacity-scheduler.xml")); // The class path starts with ./server.
     yarnCluster = new MiniYARNCluster("mini", ha ? 2 : 1, nodeManagers.length, 1, 1);
     yarnCluster.init(conf);
     for (int i = 0; i < nodeManagers.length; i++) {
@@ -241,8 +255,7 @@ public final class MiniCluster {
     }
   }
 
-  /** The scheduler reads its queues from the class path, which starts with ./server. */
-  private static void writeQueues() throws IOException {
+  private static Configuration queues() {
     Configuration queues = new Configuration(false);
     String prefix = "yarn.scheduler.capacity.";
     queues.set(prefix + "maximum-am-resource-percent", "1");
@@ -251,7 +264,23 @@ public final class MiniCluster {
       queues.set(prefix + "root." + queue + ".capacity", queue.equals("default") ? "80" : "20");
       queues.set(prefix + "root." + queue + ".user-limit-factor", "10");
     }
-    write(queues, Path.of("server", "capacity-scheduler.xml"));
+    return queues;
+  }
+
+  /** Gives each node 8 GPUs, which exist only in the scheduler's books, and lets the default queue use labelled nodes. */
+  private static void offerLabelsAndGpus(Configuration conf, Configuration queues) throws IOException {
+    Configuration types = new Configuration(false);
+    types.set("yarn.resource-types", GPU);
+    write(types, Path.of("server", "resource-types.xml"));
+    conf.set("yarn.nodemanager.resource-type." + GPU, "8");
+    conf.set("yarn.nodemanager.resource.cpu-vcores", "16");
+    conf.set("yarn.node-labels.enabled", "true");
+    conf.set("yarn.node-labels.fs-store.root-dir", new File("labels").toURI().toString());
+    String prefix = "yarn.scheduler.capacity.";
+    queues.set(prefix + "resource-calculator", "org.apache.hadoop.yarn.util.resource.DominantResourceCalculator");
+    for (String queue : List.of("root", "root.default")) {
+      queues.set(prefix + queue + ".accessible-node-labels." + LABEL + ".capacity", "100");
+    }
   }
 
   private void writeConfiguration() throws IOException {
@@ -289,14 +318,24 @@ public final class MiniCluster {
     RMApp app = manager.getRMContext().getRMApps().get(id);
     Container master = app.getCurrentAppAttempt().getMasterContainer();
     SchedulerAppReport held = manager.getResourceScheduler().getSchedulerAppInfo(app.getCurrentAppAttempt().getAppAttemptId());
-    List<Long> containerMB = held == null ? List.of()
-        : held.getLiveContainers().stream().map(c -> c.getAllocatedResource().getMemorySize()).sorted().toList();
+    List<Resource> sizes = held == null ? List.of() : held.getLiveContainers().stream().map(c -> c.getAllocatedResource()).toList();
     try (exchange) {
       exchange.sendResponseHeaders(200, 0);
       new ObjectMapper().writeValue(exchange.getResponseBody(), Map.of(
           "name", app.getName(), "queue", app.getQueue(), "priority", app.getApplicationPriority().getPriority(),
           "finalStatus", app.getFinalApplicationStatus(), "master", master == null ? "" : master.getId().toString(),
-          "containerMB", containerMB));
+          "masterHost", master == null ? "" : master.getNodeId().getHost(), "tags", app.getApplicationTags(),
+          "containerMB", sizes.stream().map(Resource::getMemorySize).sorted().toList(),
+          "gpus", ha ? sizes.stream().mapToLong(size -> size.getResourceValue(GPU)).sum() : 0));
+    }
+  }
+
+  /** Serves GET /namenode-calls: how many calls the active NameNode has had, those of the DataNodes included. */
+  private void serveNameNodeCalls(HttpExchange exchange) throws IOException {
+    long calls = NameNodeAdapter.getRpcServer(dfsCluster.getNameNode(activeNameNode)).getTotalRequests();
+    try (exchange) {
+      exchange.sendResponseHeaders(200, 0);
+      exchange.getResponseBody().write((calls + "\n").getBytes(StandardCharsets.UTF_8));
     }
   }
 
@@ -372,6 +411,16 @@ public final class MiniCluster {
         nodeManagers[i].start();
         awaitNodeManagers();
       }
+      case "close-nodemanager-port" -> { // Its heartbeats go on, so the scheduler still grants containers there.
+        Field server = ContainerManagerImpl.class.getDeclaredField("server");
+        server.setAccessible(true);
+        ((Server) server.get(nodeManagers[List.of(HOSTS).indexOf(argument)].getNMContext().getContainerManager())).stop();
+      }
+      case "label-node", "unlabel-node" -> {
+        RMNodeLabelsManager labels = yarnCluster.getResourceManager().getRMContext().getNodeLabelManager();
+        labels.addToCluserNodeLabelsWithDefaultExclusivity(Set.of(LABEL));
+        labels.replaceLabelsOnNode(Map.of(NodeId.newInstance(argument, 0), fault.equals("label-node") ? Set.of(LABEL) : Set.of()));
+      }
       case "failover-namenode" -> {
         dfsCluster.transitionToStandby(activeNameNode);
         activeNameNode = 1 - activeNameNode;
@@ -393,6 +442,11 @@ public final class MiniCluster {
         ResourceManager manager = yarnCluster.getResourceManager();
         CapacityScheduler scheduler = (CapacityScheduler) manager.getResourceScheduler();
         scheduler.killContainer(scheduler.getRMContainer(ContainerId.fromString(argument)));
+      }
+      case "announce-preemption" -> {
+        CapacityScheduler scheduler = (CapacityScheduler) yarnCluster.getResourceManager().getResourceScheduler();
+        ContainerId id = ContainerId.fromString(argument);
+        scheduler.markContainerForPreemption(id.getApplicationAttemptId(), scheduler.getRMContainer(id));
       }
       default -> throw new IllegalArgumentException("unknown fault " + fault);
     }
