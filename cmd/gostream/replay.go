@@ -17,6 +17,7 @@ import (
 	"github.com/gostream/gostream/internal/engine"
 	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
+	"github.com/gostream/gostream/internal/plan/jobflags"
 	"github.com/gostream/gostream/stream"
 )
 
@@ -40,31 +41,60 @@ func rehearseJob(ctx context.Context, conf *genericopts.Configuration, dryRun bo
 		}
 		return rehearse.Describe(ctx, planned, os.Stdout, warn)
 	}
-	err = rehearse.Replay(ctx, planned, task, rehearse.Streams{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})
+	err = rehearse.Replay(ctx, planned, task, rehearse.Streams{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Warn: warn})
 	if errors.Is(err, job.ErrReaderGone) {
 		return signalled(syscall.SIGPIPE)
 	}
 	return err
 }
 
-// replayAdvice returns how to run one task of this process's job again: by the same command line, with an option.
-func replayAdvice(conf *genericopts.Configuration, option string, readsStdin bool) func(*stream.TaskError) console.Replay {
-	return func(failure *stream.TaskError) console.Replay {
-		advice, flag := "To run just this task again", option+" "+failure.Task
-		end := slices.Index(append(slices.Clip(os.Args), "--"), "--") // what follows is no option
-		command := strings.TrimSpace(shellWords(os.Args[:end], conf) + " " + flag + " " + shellWords(os.Args[end:], conf))
-		if len(command) > maxReplayLength {
-			return console.Replay{Advice: advice + ", add this to the job's command line:", Command: flag}
-		}
-		if readsStdin {
-			if path, err := os.Readlink("/proc/self/fd/0"); err == nil && isRegular(os.Stdin) {
-				command += " < " + shellWord(path)
-			} else {
-				advice += ", give this the same standard input"
-			}
-		}
-		return console.Replay{Advice: advice + ":", Command: command}
+// replayer spells the commands that run one task of this process's job again: the same command line, with more options.
+type replayer struct {
+	conf         *genericopts.Configuration
+	replayOption string
+	searchWords  string // make a job name its first bad record
+	readsStdin   bool
+}
+
+// replayAdvice returns the commands that a failure block offers, given how this command line spells -replay.
+func replayAdvice(conf *genericopts.Configuration, option string, readsStdin bool) func(*stream.TaskError) []console.Replay {
+	r := replayer{conf: conf, replayOption: option, searchWords: "-D " + jobflags.SkipProperty + "=0", readsStdin: readsStdin}
+	if isRun := strings.HasPrefix(option, "--"); isRun {
+		r.searchWords = "--skip-bad 0"
 	}
+	return r.advice
+}
+
+// advice offers the plain replay last, and before it the search for a bad record, if one may be the cause.
+func (r replayer) advice(failure *stream.TaskError) (offers []console.Replay) {
+	words := r.replayOption + " " + failure.Task
+	if r.mayHaveBadRecord(failure) {
+		offers = append(offers, r.offer("To find the record that the mapper fails on", r.searchWords+" "+words))
+	}
+	return append(offers, r.offer("To run just this task again", words))
+}
+
+func (r replayer) mayHaveBadRecord(failure *stream.TaskError) bool {
+	_, hasLimit := r.conf.Raw(jobflags.SkipProperty)
+	width, _ := r.conf.Int(jobflags.HadoopSkipProperty, 0) // The plan has checked it.
+	neverStarted := failure.Exit == "exit status 126" || failure.Exit == "exit status 127"
+	return strings.HasPrefix(failure.Message, "mapper: ") && failure.Exit != "" && !neverStarted && !hasLimit && width <= 0
+}
+
+func (r replayer) offer(advice, words string) console.Replay {
+	end := slices.Index(append(slices.Clip(os.Args), "--"), "--") // what follows is no option
+	command := strings.TrimSpace(shellWords(os.Args[:end], r.conf) + " " + words + " " + shellWords(os.Args[end:], r.conf))
+	if len(command) > maxReplayLength {
+		return console.Replay{Advice: advice + ", add this to the job's command line:", Command: words}
+	}
+	if r.readsStdin {
+		if path, err := os.Readlink("/proc/self/fd/0"); err == nil && isRegular(os.Stdin) {
+			command += " < " + shellWord(path)
+		} else {
+			advice += ", give this the same standard input"
+		}
+	}
+	return console.Replay{Advice: advice + ":", Command: command}
 }
 
 func secretsOf(conf *genericopts.Configuration) (secrets secret.Values) {

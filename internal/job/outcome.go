@@ -50,6 +50,8 @@ type Failure struct {
 	Input  []FileRange // of a map
 	Stderr []string    // the last lines, and then the debug script's
 	Hint   string      // what to try, if anything is known
+	// Lasting means that another attempt would fail in the same way.
+	Lasting bool `json:",omitempty"`
 	// StdoutClosed means that the reader of the job's standard output went away.
 	StdoutClosed bool
 }

@@ -49,6 +49,7 @@ func Build(ctx context.Context, conf *genericopts.Configuration) (*Job, error) {
 	b.refuseClasses()
 	b.warnOfProtections()
 	b.limits()
+	b.skipping()
 	planned.Map, planned.Reduce, planned.CmdEnv = b.phase(job.Map), b.phase(job.Reduce), b.commandEnvironment()
 	planned.Secrets = b.secrets()
 	if runFlags != nil {

@@ -42,6 +42,7 @@ func (j *Job) Describe(w io.Writer, splits []input.Split, later ...string) error
 	} else {
 		j.describeStreamingSteps(row)
 	}
+	j.describeSkipping(row)
 	section(j.splitsTitle(splits))
 	for task, split := range splits[:min(len(splits), maxSplitsShown)] {
 		first := split.Pieces[0]

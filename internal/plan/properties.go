@@ -107,6 +107,7 @@ mapreduce.local.{map,reduce}.tasks.maximum
 mapreduce.map.output.compress
 mapreduce.map.output.compress.codec
 mapreduce.map.output.key.field.separator
+mapreduce.map.skip.maxrecords
 mapreduce.mapper.regex
 mapreduce.mapper.regexmapper..group
 mapreduce.output.fileoutputformat.compress
@@ -187,6 +188,7 @@ gostream.output.overwrite
 gostream.output.sync
 gostream.proxy.user
 gostream.record.max.mb
+gostream.skip.bad.records
 gostream.slurm.account
 gostream.slurm.args
 gostream.slurm.clusters
@@ -213,8 +215,7 @@ var ineffective = []struct{ name, advice string }{
 	{"mapreduce.job.reduce.class", "use -reducer"},
 	{"mapreduce.output.basename", "a streaming job's files are always called part-NNNNN"},
 	{"mapreduce.job.end-notification.url", "nothing is notified"},
-	{"mapreduce.map.skip.maxrecords", "bad records are never skipped"},
-	{"mapreduce.reduce.skip.maxgroups", "bad records are never skipped"},
+	{"mapreduce.reduce.skip.maxgroups", "only a mapper's bad records are skipped"},
 	{"mapreduce.aggregate.max.num.unique.values", "streaming jobs go by aggregate.max.num.unique.values"},
 	{"stream.addenvironment", "use -cmdenv"},
 

@@ -72,7 +72,7 @@ func (s *Scheduler) start(t *taskState, w *workerState) {
 	}
 	switch p.kind {
 	case job.Map:
-		spec.Split = *t.split
+		spec.Split, spec.SkipsLeft = *t.split, s.skipsLeft(t)
 	case job.Merge:
 		spec.MapOutputs = t.merge.Inputs
 	case job.Reduce:
@@ -157,6 +157,9 @@ func (s *Scheduler) killAttempts(t *taskState) {
 // succeed makes a result the one that counts for a map or reducer. winner is as in taskState.
 // Of a map that has run again, only the sorted output is taken: the counters, samples and side files of its first result stand.
 func (s *Scheduler) succeed(t *taskState, winner int, result task.Result) error {
+	if err := s.noteSkipped(t, result.Skipped); err != nil {
+		return err
+	}
 	var record *job.Attempt
 	if t.winner = winner; winner != noAttempt {
 		record = new(s.history[winner])
@@ -205,6 +208,9 @@ func (s *Scheduler) failed(a *attempt, failure *job.Failure) error {
 	t, p, node := a.task, a.task.phase, a.worker.Node
 	s.endAttempt(a, job.Failed).Failure = failure
 	t.failures++
+	if failure.Lasting {
+		t.failures = max(t.failures, p.limits.MaxAttempts)
+	}
 	if p == s.merges {
 		s.mergeFailed(a, failure)
 		return nil

@@ -64,8 +64,9 @@ type Scheduler struct {
 	workers               workerSet
 	running               map[job.AttemptID]*attempt
 	history               []job.Attempt
-	counters              job.Counters                  // of the results that count
-	warned                map[string][]string           // by their advice
+	counters              job.Counters        // of the results that count
+	warned                map[string][]string // by their advice
+	skipped               map[skippedRecord]bool
 	demand                Demand                        // what the pool was last asked for
 	blockingCalls         []func(context.Context) error // put off until mu is free
 
@@ -89,6 +90,7 @@ func New(c Config) *Scheduler {
 		history:     make([]job.Attempt, 0, len(c.Splits)+c.Job.Reduces),
 		failedReads: map[fsys.Path][]failedRead{},
 		warned:      map[string][]string{},
+		skipped:     map[skippedRecord]bool{},
 		catalog:     shuffle.NewCatalog(c.Job.Reduces, c.Job.Partition.Kind == partition.Sampled),
 	}
 	s.maps.growing = c.Stream != nil

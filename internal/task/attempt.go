@@ -33,6 +33,11 @@ type attempt struct {
 	tempFolder string // their TMPDIR, if the attempt has one of its own
 	env        []string
 
+	// These serve the search for bad records in skip.go.
+	mapperRead int64    // the bytes that the mapper took in its last run
+	leftOutput bool     // what a failed run wrote could not be removed
+	kept       *excerpt // if set, the mapper gets this in place of the split
+
 	mu         sync.Mutex // guards result, to which the goroutines of a mapper and of a combiner add at once
 	result     Result
 	noneToFeed bool // the reducer's partition is empty
@@ -126,6 +131,9 @@ func (a *attempt) runStep(ctx context.Context, name string, step *plan.Step, fro
 	a.result.Stats.CommandCPU += outcome.CPU
 	a.result.Stats.CommandPeakMemory = max(a.result.Stats.CommandPeakMemory, outcome.PeakMemory)
 	a.mu.Unlock()
+	if name == mapperStep {
+		a.mapperRead = outcome.InputRead
+	}
 	if outcome.IdleChild != "" && err == nil {
 		a.monitor.warn("the " + name + " ended and left " + outcome.IdleChild + ", which held its pipes but was idle and so was killed; make the " + name + " wait for it if it had more to do")
 	}

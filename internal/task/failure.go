@@ -77,6 +77,9 @@ func (a *attempt) explain(ctx context.Context, err error) *job.Failure {
 	} else if errors.Is(err, syscall.ENOMEM) {
 		f.Hint = "lower gostream.memory.mb, or raise the limits that ulimit -v and ulimit -d show"
 	}
+	if tooMany, ok := errors.AsType[*tooManyError](err); ok {
+		f.Lasting, f.Hint = true, tooMany.hint(a.job.Skip.Advice())
+	}
 	if ctx.Err() == nil && a.env != nil {
 		f.Stderr = append(f.Stderr, a.runDebugScript(ctx, f)...)
 	}

@@ -53,6 +53,13 @@ func (m *Monitor) Snapshot() Progress {
 
 func (m *Monitor) advance(bytes int64) { m.done.Add(bytes) }
 
+// forgetCounters drops those of a run whose output is dropped.
+func (m *Monitor) forgetCounters() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.counts = nil
+}
+
 func (m *Monitor) warn(message string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -15,6 +15,7 @@ import (
 	"github.com/gostream/gostream/dcache"
 	"github.com/gostream/gostream/internal/commit"
 	"github.com/gostream/gostream/internal/extsort"
+	"github.com/gostream/gostream/internal/format/input"
 	"github.com/gostream/gostream/internal/fsys"
 	"github.com/gostream/gostream/internal/fsys/scratch"
 	"github.com/gostream/gostream/internal/job"
@@ -58,6 +59,7 @@ type Runner struct {
 	slotNumbers slotNumbers
 	hasBash     func() bool
 	countedCPU  atomic.Int64
+	lineCounts  input.LineCounts
 }
 
 // NewRunner fetches what the job ships. The caller closes the Runner when no attempt is running.
@@ -152,7 +154,19 @@ func (a *attempt) runInSlot(ctx context.Context) (err error) {
 	defer func() { <-a.slots }()
 	defer a.claim.release()
 	labels := pprof.Labels("phase", a.spec.ID.Kind.String(), "task", strconv.Itoa(a.spec.ID.Task))
-	pprof.Do(ctx, labels, func(ctx context.Context) { err = a.run(ctx) })
+	pprof.Do(ctx, labels, func(ctx context.Context) { err = a.runSkipping(ctx) })
+	return err
+}
+
+func (a *attempt) openOutput(ctx context.Context) (err error) {
+	order := -1
+	switch {
+	case a.spec.ID.Kind == job.Reduce:
+		order = a.spec.ID.Task
+	case a.job.Reduces == 0:
+		order = a.spec.Split.Order
+	}
+	a.output, err = a.options.Output.Open(ctx, a.spec.ID, order)
 	return err
 }
 
@@ -161,19 +175,13 @@ func (a *attempt) run(ctx context.Context) (err error) {
 	if a.spec.ID.Kind == job.Merge {
 		return a.runMerge(ctx)
 	}
-	order := -1
-	switch {
-	case a.spec.ID.Kind == job.Reduce:
-		order = a.spec.ID.Task
-	case a.job.Reduces == 0:
-		order = a.spec.Split.Order
-	}
-	if a.output, err = a.options.Output.Open(ctx, a.spec.ID, order); err != nil {
+	if err := a.openOutput(ctx); err != nil {
 		return err
 	}
 	defer func() {
 		if err != nil {
-			err = errors.Join(err, a.output.Abort(), a.exchange.Discard(ctx, a.result.MapOutput))
+			dropErr := errors.Join(a.output.Abort(), a.exchange.Discard(ctx, a.result.MapOutput))
+			err, a.leftOutput = errors.Join(err, dropErr), dropErr != nil
 		}
 	}()
 	if err := a.makeFolder(); err != nil {

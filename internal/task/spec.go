@@ -23,7 +23,8 @@ type Spec struct {
 	ID   job.AttemptID
 	Maps int // the job's number of map tasks; 0 while standard input is still arriving
 
-	Split input.Split // of a map
+	Split     input.Split // of a map
+	SkipsLeft int         // how many bad records it may leave out, if the job searches for them
 
 	MapOutputs []shuffle.Ref // of a reducer or a merge, in input order
 	Range      shuffle.Range // a reducer's keys, if the job divides them by ranges that it found by sampling
@@ -38,6 +39,7 @@ type Result struct {
 	Files     commit.Manifest
 	Stats     job.Stats
 	Warnings  []string
+	Skipped   []job.BadRecord // that a map has left out
 
 	Unreadable []shuffle.Unreadable // the map outputs that it could not read, if that is why it failed
 }

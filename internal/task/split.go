@@ -26,6 +26,9 @@ type splitSource struct {
 
 // mapTo runs the mapper on the split.
 func (s *splitSource) mapTo(ctx context.Context, to sink) error {
+	if s.kept != nil {
+		return s.mapKeptTo(ctx, to)
+	}
 	if s.job.Run != nil {
 		return s.mapBytesTo(ctx, to)
 	}

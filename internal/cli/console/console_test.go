@@ -12,7 +12,7 @@ import (
 
 func TestLogOfAFailedJob(t *testing.T) {
 	var out strings.Builder
-	log := NewLog(&out, Job{Output: "out", Replay: func(e *stream.TaskError) Replay { return Replay{"Again:", "run " + e.Task} }})
+	log := NewLog(&out, Job{Output: "out", Replay: func(e *stream.TaskError) []Replay { return []Replay{{"Again:", "run " + e.Task}} }})
 	failure := &stream.TaskError{
 		Attempt: "attempt_1_0001_m_000003_0", Task: "map:3", Message: "mapper: exit status 1", Command: "python3 m.py",
 		Exit: "exit status 1", Host: "n1", Input: []string{"a", "b", "c", "d", "e"}, Stderr: []string{"Traceback", "  boom"},

@@ -26,8 +26,9 @@ func (j Job) explain(err error) string {
 	}
 	block := FailureBlock(failure)
 	if j.Replay != nil {
-		replay := j.Replay(failure)
-		block += "\n" + replay.Advice + "\n  " + replay.Command
+		for _, replay := range j.Replay(failure) {
+			block += "\n" + replay.Advice + "\n  " + replay.Command
+		}
 	}
 	return block
 }

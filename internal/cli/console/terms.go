@@ -7,6 +7,7 @@ func InRunTerms(message string) string {
 	return strings.NewReplacer(
 		"mapreduce.local.map.tasks.maximum and mapreduce.local.reduce.tasks.maximum", "-j",
 		"gostream.memory.mb", "-S",
+		"gostream.skip.bad.records", "--skip-bad",
 		"mapreduce.cluster.local.dir", "-T",
 		" -output ", " -o ",
 		" -overwrite", " --overwrite",

@@ -17,6 +17,7 @@ import (
 type Streams struct {
 	Stdin          io.Reader // the job's, if it reads one
 	Stdout, Stderr io.Writer
+	Warn           func(text string) // is given the warnings that come up while the task runs
 }
 
 // Replay runs one task of a job, named like map:3 or reduce:0, on this machine whatever the job's engine.
@@ -33,8 +34,11 @@ func Replay(ctx context.Context, planned *plan.Job, name string, streams Streams
 		return plan.LaunchError(err)
 	}
 	err = running.Watch(ctx, func(e job.Event) {
-		if e.Kind == job.Stderr {
+		switch e.Kind {
+		case job.Stderr:
 			fmt.Fprintln(streams.Stderr, e.Text)
+		case job.Warning:
+			streams.Warn(e.Text)
 		}
 	})
 	if err != nil {

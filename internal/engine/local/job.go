@@ -118,6 +118,9 @@ func (j *Job) prepare(ctx context.Context, given *plan.Job, o Options, slots int
 func neverRepeats(planned *plan.Job) bool {
 	last := planned.Reduce
 	if planned.Reduces == 0 {
+		if planned.Skip.Search { // A map may run twice in one attempt.
+			return false
+		}
 		last = planned.Map
 	}
 	return last.MaxAttempts == 1 && last.FailuresPercent == 0

@@ -6,6 +6,7 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +17,15 @@ import (
 // runProperty carries the RunFlags whole to the planner. Properties of their own would not keep them
 // as typed, since those are cut at commas and have their ${names} expanded.
 const runProperty = "gostream.run"
+
+// The properties that make a job look for bad records: the one that --skip-bad sets, and Hadoop's.
+const (
+	SkipProperty       = "gostream.skip.bad.records"
+	HadoopSkipProperty = "mapreduce.map.skip.maxrecords"
+)
+
+// MaxSkips is the highest limit on bad records.
+const MaxSkips = math.MaxInt32
 
 // RunFlags are the options of `gostream run` that describe a job. A parser from package respell can fill the struct.
 type RunFlags struct {
@@ -36,6 +46,7 @@ type RunFlags struct {
 	Memory   string   `short:"S" type:"exact" placeholder:"SIZE" group:"work" help:"Memory for the sort, as in sort: 500M, 4G, 30%."`
 	Temp     []string `short:"T" type:"exact" placeholder:"DIR" group:"work" help:"Keep temporary files here."`
 	Limit    int      `type:"count" placeholder:"N" group:"work" help:"Read only the first N records, to try a job."`
+	SkipBad  string   `type:"exact" placeholder:"N" group:"work" help:"Leave out up to N records that make the mapper fail; 0 only names the first."`
 
 	Header      string `type:"exact" placeholder:"MODE" group:"records" help:"A file's first record is a header: repeat it, skip it, or none."`
 	RecordStart string `type:"exact" placeholder:"TEXT" group:"records" help:"Cut only before a line that starts with TEXT."`
@@ -72,6 +83,9 @@ func (f *RunFlags) Apply(conf *genericopts.Configuration) error {
 	set("-n", f.Reducers, "mapreduce.job.reduces")
 	set("-j", f.Jobs, "mapreduce.local.map.tasks.maximum", "mapreduce.local.reduce.tasks.maximum",
 		"mapreduce.job.running.map.limit", "mapreduce.job.running.reduce.limit")
+	if f.SkipBad != "" {
+		conf.SetFrom(SkipProperty, f.SkipBad, genericopts.Origin{Option: "--skip-bad"})
+	}
 
 	var encoded bytes.Buffer
 	if err := gob.NewEncoder(&encoded).Encode(f); err != nil {
@@ -84,12 +98,12 @@ func (f *RunFlags) Apply(conf *genericopts.Configuration) error {
 // dropSiteSettings keeps a cluster's files from changing what `gostream run` does. They may say how to reach
 // its file systems, and, if the command line asks for the cluster, how jobs run there; never what a job prints.
 func dropSiteSettings(conf *genericopts.Configuration) {
-	dropped := []string{"mapred.", "mapreduce.", "stream.", "yarn."}
+	dropped := []string{"mapred.", "mapreduce.", "stream.", "yarn.", SkipProperty}
 	for _, name := range conf.Names() {
 		value, _ := conf.Raw(name)
 		if conf.Origin(name).File == "" && (name == "mapreduce.framework.name" && value != "local" || strings.HasPrefix(name, "yarn.resourcemanager.")) {
 			dropped = []string{"stream.", "mapreduce.job.reduces", "mapreduce.task.timeout", "mapreduce.input.", "mapreduce.output.",
-				"mapreduce.fileoutputcommitter.", "mapreduce.map.failures.", "mapreduce.reduce.failures.", "mapreduce.map.skip."}
+				"mapreduce.fileoutputcommitter.", "mapreduce.map.failures.", "mapreduce.reduce.failures.", "mapreduce.map.skip.", SkipProperty}
 		}
 	}
 	for _, name := range conf.Names() {

@@ -26,6 +26,7 @@ func (f *RunFlags) Check() error {
 	hasRecordOption := f.Header != "" || f.RecordStart != "" || f.RecordLines > 0 || f.Format == input.FormatCSV
 	wantsRows := f.Columns != "" || f.Format == input.FormatParquet || f.Format == input.FormatAvro
 	stdin := slices.Index(f.Input, "-")
+	skips, skipsErr := strconv.Atoi(f.SkipBad)
 	const needsSort = "needs a sort: add -r CMD, -k KEY or --sort"
 	for _, rule := range []struct {
 		broken  bool
@@ -36,6 +37,8 @@ func (f *RunFlags) Check() error {
 		{stdin >= 0 && slices.Contains(f.Input[stdin+1:], "-"), "standard input can be read only once"},
 		{f.Combine != "" && !f.Sorts(), "-c " + needsSort},
 		{f.Reducers > 1 && !f.Sorts(), "-n " + needsSort + "; -j sets the number of mappers at once"},
+		{f.SkipBad != "" && (skipsErr != nil || skips < 0 || skips > MaxSkips), fmt.Sprintf("--skip-bad takes a whole number from 0 to %d", MaxSkips)},
+		{f.SkipBad != "" && len(f.Map) == 0, "--skip-bad leaves out the records on which a mapper fails, and there is none: add -m CMD"},
 		{f.Overwrite && (f.Output == "" || f.Output == "-"), "--overwrite needs -o DIR"},
 		{max(f.Reducers, f.Jobs, f.Maps) > maxCount, fmt.Sprintf("-n, -j and --maps can be at most %d", maxCount)},
 		{!slices.Contains([]string{"", input.HeaderRepeat, input.HeaderSkip, input.HeaderNone}, f.Header), "--header must be repeat, skip or none"},

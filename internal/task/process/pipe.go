@@ -22,6 +22,7 @@ type Stdin struct {
 	farEnd   int
 	watch    *watch
 	noSplice bool
+	given    int64  // bytes that have entered the pipe
 	copied   int    // bytes written without a relay
 	relay    *relay // nil until a pipeful has been copied
 	finished atomic.Bool
@@ -59,7 +60,7 @@ func (s *Stdin) write(p []byte) error {
 		} else if err != nil {
 			return os.NewSyscallError("write to the command", err)
 		}
-		p = p[n:]
+		p, s.given = p[n:], s.given+int64(n)
 	}
 	return nil
 }
@@ -76,7 +77,7 @@ func (s *Stdin) spliceOrWrite(p []byte, move func(fd int, rest []byte) (int, err
 		s.watch.beginWait()
 		n, err := s.pipe.transfer(len(p), func(fd int) (int, error) { return move(fd, p) })
 		s.watch.endWait()
-		p, s.noSplice = p[n:], err != nil || n == 0
+		p, s.noSplice, s.given = p[n:], err != nil || n == 0, s.given+int64(n)
 	}
 	return s.write(p)
 }

@@ -32,6 +32,7 @@ type Outcome struct {
 	CPU time.Duration
 	// PeakMemory is the most bytes that one of its processes held, as far as is known; see peak.go.
 	PeakMemory int64
+	InputRead  int64 // the bytes that it took from its standard input
 	// IdleChild names a program that the command left behind holding its pipes, and that was not waited
 	// for because it did nothing. It is empty if there was none.
 	IdleChild string
@@ -113,7 +114,8 @@ func (c Command) Run(ctx context.Context, feed func(context.Context, *Stdin) err
 	goroutines.Wait()
 	r.peak.stop()
 	cpu := r.reap()
-	return Outcome{CPU: cpu, PeakMemory: r.peak.bytes, IdleChild: r.idleChild}, cmp.Or(context.Cause(r.ctx), cutShort)
+	inputRead := r.stdin.given - int64(r.stdin.unread())
+	return Outcome{CPU: cpu, PeakMemory: r.peak.bytes, InputRead: inputRead, IdleChild: r.idleChild}, cmp.Or(context.Cause(r.ctx), cutShort)
 }
 
 func (r *running) check(err error) {

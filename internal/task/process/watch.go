@@ -2,10 +2,14 @@ package process
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync/atomic"
 	"time"
 )
+
+// ErrHung is the failure of a command that has reached its Timeout.
+var ErrHung = errors.New("the command read and printed nothing")
 
 // watch tells a command that hangs from one that is slow or that waits for gostream.
 // A command hangs when the goroutines that feed its input and collect its output both wait for it, and no byte moves.
@@ -46,5 +50,5 @@ func (w *watch) until(ctx context.Context, exited <-chan struct{}, timeout time.
 			last, still = now, -1
 		}
 	}
-	return fmt.Errorf("the command read and printed nothing for %v; if it needs longer, raise mapreduce.task.timeout (milliseconds, 0 for no limit) or print reporter:status: lines to stderr", timeout)
+	return fmt.Errorf("%w for %v; if it needs longer, raise mapreduce.task.timeout (milliseconds, 0 for no limit) or print reporter:status: lines to stderr", ErrHung, timeout)
 }

@@ -29,6 +29,7 @@ func Run(t *testing.T, target Target) {
 		"total order by sampling":                       totalOrder,
 		"run joins as the pipeline does":                runJoinsAsThePipelineDoes,
 		"run keeps the input's order":                   runKeepsInputOrder,
+		"bad records are named and left out":            badRecordsAreLeftOut,
 		"standard streams":                              standardStreams,
 		"the report names each map's input":             reportNamesInput,
 		"a retry counts once":                           retryCountsOnce,
