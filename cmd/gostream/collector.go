@@ -12,7 +12,7 @@ const (
 	// It is a part of the constant by which the process may exceed its memory budget.
 	garbageBytes = 12 << 20
 	// minGarbagePercent of a large heap may gather. Go's default of 100 would double all bookkeeping.
-	minGarbagePercent = 15
+	minGarbagePercent = 10
 	// goMinHeap is the size below which Go counts the heap as this large when it sets the next goal.
 	goMinHeap = 4 << 20
 )

@@ -11,6 +11,7 @@ import (
 	"github.com/gostream/gostream/internal/cli/console"
 	"github.com/gostream/gostream/internal/conf/respell"
 	"github.com/gostream/gostream/internal/plan/jobflags"
+	"github.com/gostream/gostream/internal/task"
 )
 
 // pipelineRunner is the name of runCommand.
@@ -70,6 +71,9 @@ func (c *runCommand) run(ctx context.Context) error {
 	}
 	if c.DryRun || c.Replay != "" {
 		return rehearseJob(ctx, conf, c.DryRun, c.Replay)
+	}
+	if budget, _, _ := c.Flags.MemorySize(); budget > 0 {
+		task.FitCores(budget)
 	}
 	shown := console.Job{IsRun: true, Replay: replayAdvice(conf, "--replay", c.Flags.ReadsStdin())}
 	return submission{reports: c.Report}.run(ctx, conf, c.display(shown))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"syscall"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/gostream/gostream/internal/cli/console"
 	"github.com/gostream/gostream/internal/plan"
 	"github.com/gostream/gostream/internal/report"
+	"github.com/gostream/gostream/internal/task"
 	"github.com/gostream/gostream/stream"
 )
 
@@ -25,6 +27,9 @@ func (s submission) run(ctx context.Context, conf *genericopts.Configuration, di
 		if err := report.Check(path); err != nil {
 			return err
 		}
+	}
+	if budgetMB, _ := conf.Int("gostream.memory.mb", 0); budgetMB > 0 { // Submit reports a wrong value.
+		task.FitCores(min(budgetMB, math.MaxInt32) << 20)
 	}
 	job, err := stream.Submit(ctx, stream.Job{Conf: conf, Stdin: os.Stdin, Stdout: os.Stdout, Log: display.Event})
 	if err != nil {

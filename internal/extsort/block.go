@@ -29,7 +29,7 @@ type blockWriter struct {
 	// endBlock is given each finished block, and may then move buf and start.
 	endBlock func(block []byte) error
 	// addLong, if set, makes a block of one record of longRecordBytes or more.
-	addLong func(record []byte) error
+	addLong func(header, body []byte) error
 	// endSegment is called after the last block of a partition.
 	endSegment func(part int)
 }
@@ -39,7 +39,7 @@ func (w *blockWriter) add(record []byte) error {
 		if err := w.flush(); err != nil {
 			return err
 		}
-		return w.addLong(record)
+		return w.addLong(record[:longHeader], record[longHeader:])
 	}
 	w.last = len(w.buf)
 	if w.records%markInterval == 0 {

@@ -1,9 +1,6 @@
 package extsort
 
-import (
-	"errors"
-	"unsafe"
-)
+import "unsafe"
 
 // Span locates a record: the key is data[Start:KeyEnd] and the value data[KeyEnd:End].
 type Span = struct{ Start, KeyEnd, End uint32 }
@@ -119,7 +116,7 @@ func (b *Buffer) IsOversize() bool { return len(b.arena) > b.store.bufferBytes }
 
 func (b *Buffer) makeRoomFor(size int) error {
 	if size > MaxRecord {
-		return errors.New("a record of 2 GB or more cannot be sorted")
+		return errRecordTooLong
 	}
 	need := max(b.store.bufferBytes, size+recordOverhead+arenaReserve+63) &^ 63
 	if len(b.arena) >= need {

@@ -170,20 +170,21 @@ func (w *frameWriter) pack(block []byte) (err error) {
 }
 
 // writeLongRecord writes the frame of a block of one record, straight from where the record lies.
-func (w *frameWriter) writeLongRecord(record []byte) error {
-	frame, key := newFrame(keyAt(record), len(record)+len(loneRecordEnd))
+func (w *frameWriter) writeLongRecord(header, body []byte) error {
+	_, keyLen, _, _ := parseRecord(header)
+	frame, key := newFrame(body[:keyLen], len(header)+len(body)+len(loneRecordEnd))
 	frame.plain, frame.packedLen = true, frame.blockLen
-	frame.bodySum = extendChecksum(extendChecksum(checksum(key), record), []byte(loneRecordEnd))
-	w.pending = append(frame.appendHeader(w.pending), key...)
+	frame.bodySum = extendChecksum(extendChecksum(extendChecksum(checksum(key), header), body), []byte(loneRecordEnd))
+	w.pending = append(append(frame.appendHeader(w.pending), key...), header...)
 	if err := w.flush(); err != nil {
 		return err
 	}
-	if _, err := w.out.Write(record); err != nil {
+	if _, err := w.out.Write(body); err != nil {
 		return err
 	}
 	w.pending = append(w.pending, loneRecordEnd...)
 	w.written += int64(frameHeader + frame.bodyLen())
-	w.noteFrame(frame, keyAt(record))
+	w.noteFrame(frame, body[:keyLen])
 	return nil
 }
 

@@ -18,8 +18,9 @@ type Catalog struct {
 	parts   int
 	sampled bool
 
-	finished    []bool    // by rank
-	outputs     []*output // by the rank of its first map; nil at the other ranks, and for maps with no records
+	finished    []bool       // by rank
+	outputs     []*output    // the files, by the rank of their first map; nil at the other ranks
+	held        []heldOutput // by rank, the outputs that are in no file; shorter if the last maps have none
 	byFile      map[fsys.Path]*output
 	indexMemory int
 	inOrder     []Ref // what Inputs last found in outputs; nil after a change
@@ -35,6 +36,12 @@ type output struct {
 	reserved bool  // a merge or the reducers have been given it, so no other merge may take it
 }
 
+// heldOutput is all that a Ref says of an output in the process that made it. A job may have a million.
+type heldOutput struct {
+	task, try int32
+	records   int64
+}
+
 // NewCatalog returns an empty Catalog for a shuffle into so many parts, which is Sampled or not.
 func NewCatalog(parts int, sampled bool) *Catalog {
 	return &Catalog{parts: parts, sampled: sampled, byFile: map[fsys.Path]*output{}}
@@ -46,7 +53,12 @@ func (c *Catalog) Add(rank int, ref Ref) {
 		c.finished, c.outputs = append(c.finished, false), append(c.outputs, nil)
 	}
 	c.finished[rank] = true
-	if ref.Records > 0 {
+	switch {
+	case ref.Records == 0:
+	case ref.File.IsZero():
+		c.held = append(c.held, make([]heldOutput, max(rank+1-len(c.held), 0))...)
+		c.held[rank], c.inOrder = heldOutput{int32(ref.Task), int32(ref.Try), ref.Records}, nil
+	default:
 		c.insert(ref, []int{rank}, maxIndexMemory/2)
 	}
 	c.partFinished(c.leafOf(rank))
@@ -58,10 +70,7 @@ func (c *Catalog) insert(ref Ref, ranks []int, indexLimit int) {
 	}
 	c.indexMemory += len(ref.Index)
 	o := &output{ref: ref, ranks: ranks}
-	c.outputs[ranks[0]], c.inOrder = o, nil
-	if !ref.File.IsZero() {
-		c.byFile[ref.File] = o
-	}
+	c.outputs[ranks[0]], c.byFile[ref.File], c.inOrder = o, o, nil
 }
 
 func (c *Catalog) remove(o *output) {
@@ -121,9 +130,12 @@ func (c *Catalog) Replace(inputs []Ref, merged Ref) bool {
 func (c *Catalog) Inputs(share Share) []Ref {
 	if c.inOrder == nil {
 		c.inOrder = make([]Ref, 0, len(c.outputs))
-		for _, o := range c.outputs {
+		for rank, o := range c.outputs {
 			if o != nil {
 				o.reserved, c.inOrder = true, append(c.inOrder, o.ref)
+			} else if rank < len(c.held) && c.held[rank].records > 0 {
+				h := c.held[rank]
+				c.inOrder = append(c.inOrder, Ref{Task: int(h.task), Try: int(h.try), Records: h.records})
 			}
 		}
 	}

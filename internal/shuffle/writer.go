@@ -58,7 +58,60 @@ func (w *Writer) Add(data []byte, spans []extsort.Span, partOf func(i int) int) 
 			return err
 		}
 	}
-	return fill(&w.mapped, data, spans, partOf, func() error { return w.emptyMapped(true) })
+	empty := func() error { return w.emptyMapped(true) }
+	first := 0
+	if w.bypassesBuffer(len(data)) { // or else none of its records does
+		for i, span := range spans {
+			if !w.bypassesBuffer(int(span.End - span.Start)) {
+				continue
+			}
+			if err := fill(&w.mapped, data, spans[first:i], from(first, partOf), empty); err != nil {
+				return err
+			}
+			if err := w.spillRecord(data, span, from(i, partOf)); err != nil {
+				return err
+			}
+			first = i + 1
+		}
+	}
+	return fill(&w.mapped, data, spans[first:], from(first, partOf), empty)
+}
+
+// minUncombinedBytes is the size of Hadoop's buffer. A record that is larger passes by the combiner there too.
+const minUncombinedBytes = 100 << 20
+
+// bypassesBuffer reports whether a record is so long that it goes to the disk without being copied.
+func (w *Writer) bypassesBuffer(size int) bool {
+	return !w.exchange.sorter.CanHold(size) && (w.combiner == nil || size >= minUncombinedBytes)
+}
+
+// spillRecord makes a run of one record, after the runs of all the records before it.
+func (w *Writer) spillRecord(data []byte, span extsort.Span, partOf func(int) int) error {
+	if err := cmp.Or(w.emptyMapped(false), w.gather(true)); err != nil {
+		return err
+	}
+	part := 0
+	if partOf != nil {
+		part = partOf(0)
+	}
+	run, sample, err := w.exchange.sorter.SpillRecord(data, span, part)
+	if err != nil {
+		return err
+	}
+	w.runs = append(w.runs, run)
+	w.countSpill(run)
+	if w.exchange.Sampled {
+		w.Samples = extsort.Thin(append(w.Samples, sample), extsort.MapSampleBytes)
+	}
+	return nil
+}
+
+// from returns partOf for the spans from the given one on.
+func from(first int, partOf func(int) int) func(int) int {
+	if partOf == nil || first == 0 {
+		return partOf
+	}
+	return func(i int) int { return partOf(first + i) }
 }
 
 // fill adds all the records to a buffer. Whenever that is full it calls empty, which may replace it.
@@ -70,10 +123,7 @@ func fill(buffer **extsort.Buffer, data []byte, spans []extsort.Span, partOf fun
 	if err := empty(); err != nil {
 		return err
 	}
-	if partOf == nil {
-		return fill(buffer, data, spans[n:], nil, empty)
-	}
-	return fill(buffer, data, spans[n:], func(i int) int { return partOf(n + i) }, empty)
+	return fill(buffer, data, spans[n:], from(n, partOf), empty)
 }
 
 // emptyMapped sorts the mapper's buffer, in an idle slot if the mapper has more to say and there is one.

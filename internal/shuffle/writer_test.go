@@ -60,6 +60,24 @@ func TestIdleSlotsSortAndCombineWithoutChangingTheOrderOfValues(t *testing.T) {
 	}
 }
 
+func TestARecordTooLongForTheBufferKeepsItsPlaceAndItsPartition(t *testing.T) {
+	x := exchangeWithSlots(t, Config{Slots: 2, Memory: 1 << 20})
+	var lines []string
+	for i, size := range []int{600 << 10, 1, 1, 700 << 10, 800 << 10, 1, 1, 1, 600 << 10, 1} {
+		lines = append(lines, fmt.Sprintf("00000%d\t%d%s\n", i%2, i, strings.Repeat("v", size)))
+	}
+	ref, _ := runMap(t, x, x.InProcess, 0, lines)
+	for part := range parts {
+		want := slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return partOfLine(line) != part })
+		if got, err := runReduce(t, x, []Ref{ref}, part, Range{}); err != nil || got != strings.Join(want, "") {
+			t.Errorf("part %d differs: %v", part, err)
+		}
+	}
+	if ref.Records != int64(len(lines)) {
+		t.Errorf("%d records are counted", ref.Records)
+	}
+}
+
 // Each combiner waits for the others and for the mapper, so the test hangs if any of them waits its turn.
 func TestTheMapperGoesOnWhileItsPartitionsAreCombinedSideBySide(t *testing.T) {
 	x := exchangeWithSlots(t, Config{Slots: 1 + parts, Memory: 1 << 20, Combining: true})

@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"math/bits"
+	"runtime"
 	"runtime/debug"
 	"sync"
 
@@ -49,6 +50,14 @@ func slotBytes(job *plan.Job) int64 {
 // slotsInBudget returns how many of the job's attempts can run at once in a budget.
 func slotsInBudget(job *plan.Job, budget int64) int {
 	return int(max((budget/slotsShare+freeSlotBytes)/slotBytes(job), 1))
+}
+
+// FitCores keeps the Go runtime to twice as many cores as a budget has slots. The others would find no work,
+// and each costs a thread and caches of its own. It changes GOMAXPROCS, so it is for the command and not for the library.
+func FitCores(budget int64) {
+	if cores := 2 * slotsInBudget(&plan.Job{}, budget); cores < runtime.GOMAXPROCS(0) {
+		runtime.GOMAXPROCS(cores)
+	}
 }
 
 // sortBudget returns what the slots and the reserve leave for the sort.

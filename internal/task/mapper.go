@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/gostream/gostream/internal/extsort"
+	"github.com/gostream/gostream/internal/format/input"
 	"github.com/gostream/gostream/internal/format/writable"
 	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/shuffle"
@@ -15,6 +16,9 @@ func (a *attempt) runMap(ctx context.Context) (err error) {
 	planned := a.job
 	a.result.Stats.InputBytes = a.spec.Split.Length()
 	a.monitor.total.Store(a.spec.Split.Length())
+	if err := a.claim.needDecoder(ctx, input.DecoderMemory(ctx, a.options.FS, planned.Input, a.spec.Split)); err != nil {
+		return err
+	}
 	split := &splitSource{attempt: a}
 	defer split.report()
 	if planned.Reduces == 0 {

@@ -71,7 +71,7 @@ type cutter struct {
 }
 
 func cutFiles(ctx context.Context, fs fsys.FS, c Config, files []file, firstOrder int) ([]Split, error) {
-	k := cutter{fs: fs, config: c, pieces: new(atomic.Int64)}
+	k := cutter{fs: fs, config: c, pieces: new(atomic.Int64), splits: make([]Split, 0, len(files))}
 	cut := k.cutAsHadoop
 	if c.Stable {
 		cut = k.cutStably
