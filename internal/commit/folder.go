@@ -49,6 +49,16 @@ func followLinks(p fsys.Path) fsys.Path {
 	return p
 }
 
+// realPath returns one name for the ways to reach p, by which an input is compared with the output.
+func (f folder) realPath(p fsys.Path) fsys.Path {
+	if views, ok := f.files.(fsys.Resolver); ok {
+		if behind, err := views.Resolve(p); err == nil {
+			p = behind
+		}
+	}
+	return followLinks(p).Canonical()
+}
+
 // taken returns the error for an output that this job may not have.
 func (f folder) taken(detail string) error { return outputError(f.Output, ErrExists, detail) }
 

@@ -135,11 +135,12 @@ func (f folder) checkNotReadByChance(ctx context.Context, inputs []fsys.Path) er
 
 // reachesByChance reports whether a match of pattern is a folder above the output, or came through the output by a wildcard.
 func (f folder) reachesByChance(pattern fsys.Path, match fsys.Info) bool {
-	if way, above := followLinks(match.Path).Rel(f.final); above {
+	output := f.realPath(f.final)
+	if way, above := f.realPath(match.Path).Rel(output); above {
 		return !slices.ContainsFunc(strings.Split(way, "/"), isHidden)
 	}
 	for p := match.Path; !p.IsRoot(); p, pattern = p.Dir(), pattern.Dir() {
-		if followLinks(p) == f.final {
+		if f.realPath(p) == output {
 			return glob.HasWildcard(strings.ReplaceAll(pattern.Path, "{", "(")) // a list in braces does name it
 		}
 	}

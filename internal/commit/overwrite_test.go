@@ -84,6 +84,13 @@ func onlyOutputIsOverwritten(t *testing.T, s fsystest.Site, c commit.Config) {
 
 	c.Output = s.Root.Join("out")
 	writeAll(s, oldOutput)
+	respelt := s.Root
+	if respelt.Scheme == fsys.SchemeS3A {
+		respelt.Scheme = fsys.SchemeS3
+	}
+	expectError(t, commit.Check(t.Context(), s, c, []fsys.Path{respelt}), commit.ErrExists)
+	expectError(t, commit.Check(t.Context(), s, c, []fsys.Path{respelt.Join("o*")}), commit.ErrExists)
+	s.Must(commit.Check(t.Context(), s, c, []fsys.Path{respelt.Join("out", "part-*"), respelt.Join("p*")}))
 	j, err := start(t.Context(), s, c)
 	s.Must(err)
 	s.Write("out/notes", "added while the job ran")

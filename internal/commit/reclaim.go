@@ -203,17 +203,14 @@ func (f folder) checkDisposable(ctx context.Context, deadName string, inputs []f
 			return holdsOthers(name)
 		}
 	}
-	dir := followLinks(f.dir)
+	dir := f.realPath(f.dir)
 	for _, pattern := range inputs {
 		matches, err := glob.Expand(ctx, f.files, pattern)
 		if err != nil {
 			return err
 		}
 		for _, match := range matches {
-			if views, ok := f.files.(fsys.Resolver); ok {
-				match.Path, _ = views.Resolve(match.Path) // A path that stands for none is in no output.
-			}
-			input := followLinks(match.Path)
+			input := f.realPath(match.Path)
 			_, inside := dir.Rel(input)
 			// In "-input logs/* -output logs/out" the folder is matched by chance, and adds nothing.
 			if inside || input == dir && (hasData || !glob.HasWildcard(pattern.Base())) {

@@ -90,6 +90,18 @@ func (p Path) Dir() Path {
 // SameFileSystem reports whether a file can be renamed from p to q.
 func (p Path) SameFileSystem(q Path) bool { return p.Scheme == q.Scheme && p.Host == q.Host }
 
+// Canonical returns the same for paths that differ only in spelling: s3 for s3a, or a NameNode's default port.
+// It serves to compare paths, and not to reach them.
+func (p Path) Canonical() Path {
+	switch p.Scheme {
+	case SchemeS3:
+		p.Scheme = SchemeS3A
+	case SchemeHDFS:
+		p.Host = strings.TrimSuffix(p.Host, ":8020")
+	}
+	return p
+}
+
 // Rel returns the name of q relative to p, and whether q lies below p.
 func (p Path) Rel(q Path) (name string, below bool) {
 	name, below = strings.CutPrefix(q.Path, strings.TrimSuffix(p.Path, "/")+"/")

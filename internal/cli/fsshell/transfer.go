@@ -93,7 +93,7 @@ func (s *shell) realPath(p fsys.Path) fsys.Path {
 	if p.IsLocal() {
 		p.Path = realName(p.Path)
 	}
-	return p
+	return p.Canonical()
 }
 
 // inside returns the item in dir that has the name of from.
