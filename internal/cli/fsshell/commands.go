@@ -39,6 +39,9 @@ type grammar struct {
 
 const many = math.MaxInt
 
+// refusedCommands are the rest of Hadoop's.
+const refusedCommands = "-checksum -concat -truncate -getfacl -setfacl -getfattr -setfattr -createSnapshot -deleteSnapshot -renameSnapshot"
+
 func commands() []command {
 	var (
 		ls     = grammar{"C d h q R t S r u", 0, many}

@@ -65,6 +65,10 @@ func Run(ctx context.Context, setting Setting, args []string) int {
 		return statusUsage
 	}
 	c, known := lookUp(args[0])
+	if slices.Contains(strings.Fields(refusedCommands), args[0]) {
+		fmt.Fprintf(stderr, "%s: gostream does not have this command of Hadoop's; gostream fs -help lists those that it has\n", args[0])
+		return statusUsage
+	}
 	if !known {
 		fmt.Fprintf(stderr, "%s: Unknown command\n", args[0])
 		if _, ok := lookUp("-" + args[0]); ok {
