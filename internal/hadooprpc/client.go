@@ -114,6 +114,9 @@ func (c *Client) Call(ctx context.Context, method string, request Message) (Fiel
 				c.disconnect()
 				return Fields{}, context.Cause(ctx)
 			}
+			if _, ours := errors.AsType[loginError](err); ours {
+				return Fields{}, err
+			}
 			if !isTransient(err) {
 				return Fields{}, fmt.Errorf("%s at %s: %w", method, addresses[c.current], err)
 			}

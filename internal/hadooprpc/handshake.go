@@ -139,7 +139,7 @@ func (c *Client) logInWithTicket(ctx context.Context, conn io.ReadWriter, method
 	}
 	mechanism, err := user.Mechanism(principal, c.config.Login.Protection)
 	if err != nil {
-		return nil, err
+		return nil, loginError(err.Error())
 	}
 	stream, err := authenticate(conn, method, mechanism)
 	if e, thrown := errors.AsType[*Exception](err); thrown && strings.Contains(e.Message, "GSS initiate failed") {

@@ -34,6 +34,12 @@ type Login struct {
 	ticket *kerberos.Login
 }
 
+// A loginError is a fault in the user's own ticket, keytab or tokens, whichever server was called. It has no cause
+// to unwrap: a keytab that is missing must not pass for a missing file on HDFS.
+type loginError string
+
+func (e loginError) Error() string { return string(e) }
+
 // Login returns the login of user, who is s.UserName() where the job is submitted.
 func (s Security) Login(user string) *Login {
 	files, inline := slices.Concat(splitList(os.Getenv(TokenFileVariable)), s.TokenFiles), splitList(os.Getenv(TokensVariable))
@@ -44,13 +50,13 @@ func (s Security) Login(user string) *Login {
 			}
 			// As in Hadoop, a file that is gone is passed over: the launcher that left it may have ended.
 			if err := held.ReadFile(strings.TrimPrefix(file, "file:")); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return Credentials{}, fmt.Errorf("cannot read the tokens: %w", err)
+				return Credentials{}, loginError("cannot read the tokens: " + err.Error())
 			}
 		}
 		for _, text := range inline {
 			token, err := ParseURLString(text)
 			if err != nil {
-				return Credentials{}, fmt.Errorf("%s: %w", TokensVariable, err)
+				return Credentials{}, loginError(TokensVariable + ": " + err.Error())
 			}
 			held.Add(token)
 		}
@@ -67,7 +73,7 @@ func (l *Login) kerberos() (*kerberos.Login, error) {
 	if l.ticket == nil {
 		opened, err := kerberos.Open(l.Keytab, l.Principal)
 		if err != nil {
-			return nil, err
+			return nil, loginError(err.Error())
 		}
 		l.ticket = opened
 	}

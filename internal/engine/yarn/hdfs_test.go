@@ -42,7 +42,7 @@ func TestClusterJobsRunInErasureCodedFolders(t *testing.T) {
 	s.env.Hadoop(t, "fs", "-put", s.local+"/in", s.hdfs+"/in")
 	for _, engine := range []string{"local", "yarn"} {
 		s.start("-jt", engine, "-D", "gostream.staging.dir="+s.hdfs, "-D", "mapreduce.job.maps=1", "-files", "hdfs://"+s.hdfs+"/in#shipped",
-			"-mapper", "cat - shipped", "-bareKeys").wait(true)
+			"-mapper", "cat - shipped", "-bareKeys").wait(true, "is erasure-coded (XOR-2-1-1024k)")
 		if got := s.env.Hadoop(t, "fs", "-cat", s.hdfs+"/out/part-00000"); got != "row\nrow\n" {
 			t.Errorf("%s wrote %q", engine, got)
 		}

@@ -50,10 +50,15 @@ func hostsOf(t *testing.T, s fsystest.Site, p fsys.Path) []string {
 	return blocks[0].Hosts
 }
 
-func TestClusterErasureCodedFilesAreReadWithDataNodesDown(t *testing.T) {
+func TestSecuredErasureCodedFilesAreReadWithDataNodesDown(t *testing.T) {
 	s, env := securedSite(t, "hdfs")
-	content := fsystest.Noise(7<<20 + 12345) // more than one block, and a last stripe that is not full
-	for _, policy := range []string{"RS-3-2-1024k", "XOR-2-1-1024k"} {
+	content := fsystest.Noise(7<<20 + 12345)               // more than one block, and a last stripe that is not full
+	policies := filepath.Join(t.TempDir(), "policies.xml") // of a site's own, which the NameNode spells out
+	s.Must(os.WriteFile(policies, []byte(`<configuration><layoutversion>1</layoutversion>
+		<schemas><schema id="old"><codec>rs-legacy</codec><k>3</k><m>2</m></schema></schemas>
+		<policies><policy><schema>old</schema><cellsize>65536</cellsize></policy></policies></configuration>`), 0o644))
+	env.Hadoop(t, "ec", "-addPolicies", "-policyFile", policies)
+	for _, policy := range []string{"RS-3-2-1024k", "XOR-2-1-1024k", "RS-LEGACY-3-2-64k"} {
 		s.Must(s.Mkdir(t.Context(), s.Root.Join(policy)))
 		env.ErasureCode(t, s.Root.Join(policy).Path, policy)
 		hadoopWrites(t, env, s.Root.Join(policy, "file"), content)
@@ -68,17 +73,26 @@ func TestClusterErasureCodedFilesAreReadWithDataNodesDown(t *testing.T) {
 	expectRanges(t, s, xor, content)
 	env.StopDataNodeOn(t, second)
 	expectRanges(t, s, rs, content)
+	expectRanges(t, s, s.Root.Join("RS-LEGACY-3-2-64k", "file"), content)
 	if got := s.Read("RS-3-2-1024k/small"); got != "row\n" {
 		t.Errorf("got %q", got)
 	}
 
-	written := s.Write("RS-3-2-1024k/ours", content)
+	writer, written := another(t, s, nil), s.Root.Join("RS-3-2-1024k", "ours")
+	var warnings []string
+	writer.Warn = func(text string) { warnings = append(warnings, text) }
+	for _, p := range []fsys.Path{s.Root.Join("RS-3-2-1024k", "first"), written} {
+		s.Must(fsys.WriteFile(t.Context(), writer, p, []byte(content)))
+	}
+	if len(warnings) != 1 || !strings.Contains(warnings[0], "3 times their size, and not 1.7 times") {
+		t.Errorf("the warnings are %q", warnings)
+	}
 	if info, err := s.Stat(t.Context(), written); info.Replication != 3 || hadoopReads(t, env, written) != content {
 		t.Errorf("a file in the folder has %d replicas, or other bytes: %v", info.Replication, err)
 	}
 }
 
-func TestClusterADamagedReplicaIsPassedOver(t *testing.T) {
+func TestSecuredADamagedReplicaIsPassedOver(t *testing.T) {
 	s, env := securedSite(t, "hdfs")
 	content := s.Root.Path + fsystest.Noise(200_000)
 	s.Write("file", content)
@@ -104,7 +118,7 @@ func TestClusterADamagedReplicaIsPassedOver(t *testing.T) {
 	}
 }
 
-func TestClusterAFailedDataNodeIsReplacedInAWrite(t *testing.T) {
+func TestSecuredAFailedDataNodeIsReplacedInAWrite(t *testing.T) {
 	s, env := securedSite(t, "hdfs")
 	content, p := fsystest.Noise(900_000), s.Root.Join("file")
 	w, err := another(t, s, map[string]string{"dfs.client.block.write.replace-datanode-on-failure.best-effort": "false"}).Create(t.Context(), p)
@@ -125,7 +139,7 @@ func TestClusterAFailedDataNodeIsReplacedInAWrite(t *testing.T) {
 	}
 }
 
-func TestClusterAppends(t *testing.T) {
+func TestSecuredAppends(t *testing.T) {
 	s, env := securedSite(t, "hdfs")
 	content, p := fsystest.Noise(3<<20), s.Write("file", "")
 	start := 0
@@ -150,7 +164,7 @@ func TestClusterAppends(t *testing.T) {
 	}
 }
 
-func TestClusterAReaderNoticesAnotherFileUnderItsName(t *testing.T) {
+func TestSecuredAReaderNoticesAnotherFileUnderItsName(t *testing.T) {
 	s, _ := securedSite(t, "hdfs")
 	r, err := s.Open(fsys.WithReadLength(t.Context(), 10), s.Write("file", fsystest.Noise(3<<20)), 0)
 	s.Must(err)
@@ -163,7 +177,7 @@ func TestClusterAReaderNoticesAnotherFileUnderItsName(t *testing.T) {
 	}
 }
 
-func TestClusterADefaultACLWinsOverTheUmask(t *testing.T) {
+func TestSecuredADefaultACLWinsOverTheUmask(t *testing.T) {
 	s, env := securedSite(t, "hdfs")
 	strict := another(t, s, map[string]string{"fs.permissions.umask-mode": "u=rwx,g=,o="})
 	s.Must(s.Mkdir(t.Context(), s.Root.Join("shared")))
@@ -181,7 +195,7 @@ func TestClusterADefaultACLWinsOverTheUmask(t *testing.T) {
 	}
 }
 
-func TestClusterTheNameNodeTellsOfItselfAndItsLimits(t *testing.T) {
+func TestSecuredTheNameNodeTellsOfItselfAndItsLimits(t *testing.T) {
 	s, env := securedSite(t, "hdfs")
 	ctx, p := t.Context(), s.Root.Join("file")
 	if interval, err := s.TrashInterval(ctx, p); interval != time.Hour {

@@ -53,14 +53,14 @@ func hadoopWrites(t *testing.T, env clustertest.Env, p fsys.Path, content string
 	env.Hadoop(t, "fs", "-Ddfs.blocksize=2m", "-put", local, p.Path)
 }
 
-func TestClusterContractWithKerberos(t *testing.T) {
+func TestSecuredContractWithKerberos(t *testing.T) {
 	clustertest.Load(t, "yarn-kerberos").UseKerberos(t)
 	fsystest.Contract(t, func(t *testing.T) fsystest.Site {
 		return fsystest.HDFS(t, "yarn-kerberos", map[string]string{"dfs.blocksize": "1m"})
 	})
 }
 
-func TestClusterHadoopAgreesAtEveryLevel(t *testing.T) {
+func TestSecuredHadoopAgreesAtEveryLevel(t *testing.T) {
 	for _, kind := range []string{"hdfs", "yarn-kerberos", "yarn-kerberos-integrity", "yarn-kerberos-authentication"} {
 		t.Run(kind, func(t *testing.T) {
 			s, env := securedSite(t, kind)
@@ -89,7 +89,7 @@ func useTokens(t *testing.T, s fsystest.Site) {
 	t.Setenv("KRB5CCNAME", path+".absent")
 }
 
-func TestClusterTicketsAndTokensOutliveAFailover(t *testing.T) {
+func TestSecuredTicketsAndTokensOutliveAFailover(t *testing.T) {
 	s, env := securedSite(t, "yarn-kerberos-integrity")
 	content := fsystest.Noise(1 << 20)
 	p := s.Write("file", content)
@@ -112,7 +112,7 @@ func TestClusterTicketsAndTokensOutliveAFailover(t *testing.T) {
 	s.Expect(map[string]string{"file": content, "copy": content})
 }
 
-func TestClusterEncryptionZones(t *testing.T) {
+func TestSecuredEncryptionZones(t *testing.T) {
 	for _, kind := range []string{"hdfs", "yarn-kerberos"} {
 		t.Run(kind, func(t *testing.T) {
 			s, env := securedSite(t, kind)
@@ -133,8 +133,8 @@ func TestClusterEncryptionZones(t *testing.T) {
 	}
 }
 
-func TestClusterProxyUsersHaveTheirOwnRights(t *testing.T) {
-	for _, kind := range []string{"yarn", "yarn-kerberos"} {
+func TestSecuredProxyUsersHaveTheirOwnRights(t *testing.T) {
+	for _, kind := range []string{"hdfs", "yarn-kerberos"} {
 		t.Run(kind, func(t *testing.T) {
 			s, _ := securedSite(t, kind)
 			mine := s.Write("mine", "x")
@@ -156,7 +156,7 @@ func TestClusterProxyUsersHaveTheirOwnRights(t *testing.T) {
 	}
 }
 
-func TestClusterAKeytabAndTheNameRulesGiveTheUser(t *testing.T) {
+func TestSecuredAKeytabAndTheNameRulesGiveTheUser(t *testing.T) {
 	s, env := securedSite(t, "yarn-kerberos")
 	s.Must(s.Chmod(t.Context(), s.Root, 0o777))
 	etl := another(t, s, map[string]string{"gostream.kerberos.keytab": env.Path("kerberos/etl.keytab")})
@@ -166,34 +166,47 @@ func TestClusterAKeytabAndTheNameRulesGiveTheUser(t *testing.T) {
 	}
 }
 
-func TestClusterNothingFallsBackToLess(t *testing.T) {
+// expectRead reads a file on a kind of cluster with some settings changed. With no want that must work,
+// and otherwise it must fail with one line that holds want.
+func expectRead(t *testing.T, kind, settings, want string) {
+	t.Run(kind+" "+settings, func(t *testing.T) {
+		s, _ := securedSite(t, kind)
+		changes := map[string]string{}
+		for setting := range strings.FieldsSeq(settings) {
+			name, value, _ := strings.Cut(setting, "=")
+			changes[name] = value
+		}
+		data, err := fsys.ReadFile(t.Context(), another(t, s, changes), s.Write("file", "x"))
+		if want == "" && string(data) != "x" || want != "" && (err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n")) {
+			t.Errorf("got %q, %v; want one line with %q", data, err, want)
+		}
+		if errors.Is(err, fs.ErrNotExist) {
+			t.Errorf("%v passes for a missing file", err)
+		}
+	})
+}
+
+func TestSecuredNothingFallsBackToLess(t *testing.T) {
 	const principal = "dfs.namenode.kerberos.principal"
-	for _, c := range []struct{ kind, settings, want string }{
-		{"yarn-kerberos", principal + "=nn/_HOST@EXAMPLE.COM", "is hdfs/localhost, but " + principal + " expects nn/localhost@"},
-		{"yarn-kerberos", principal + "=", principal + " is not set"},
-		{"yarn-kerberos", principal + ".pattern=nn/*", "does not allow"},
-		{"yarn-kerberos", principal + "= " + principal + ".pattern={nn,hdfs}/*@EXAMPLE.COM", ""},
-		{"yarn-kerberos", "hadoop.security.authentication=simple", "the cluster uses Kerberos; set HADOOP_CONF_DIR"},
-		{"yarn-kerberos", "hadoop.rpc.protection=Authentication dfs.data.transfer.protection=integrity", ""}, // more is no harm
-		{"yarn-kerberos-integrity", "hadoop.rpc.protection=privacy", "hadoop.rpc.protection asks for privacy, but the server offers only integrity"},
-		{"yarn-kerberos-integrity", "dfs.data.transfer.protection=privacy", "dfs.data.transfer.protection asks for privacy"},
-		{"yarn-kerberos-authentication", "dfs.encrypt.data.transfer=true", "false on the NameNode"},
-		{"yarn", "hadoop.security.authentication=kerberos", "the server has Kerberos off"},
-		{"yarn", "hadoop.security.authentication=kerberos ipc.client.fallback-to-simple-auth-allowed=true", ""},
-		{"yarn", "hadoop.security.authentication=kerberos ipc.client.fallback-to-simple-auth-allowed=true hadoop.rpc.protection=privacy", "cannot give the privacy"},
-		{"yarn", "hadoop.security.authentication=kerberos ipc.client.fallback-to-simple-auth-allowed=true dfs.data.transfer.protection=privacy", "asks for privacy"},
-	} {
-		t.Run(c.kind+" "+c.settings, func(t *testing.T) {
-			s, _ := securedSite(t, c.kind)
-			changes := map[string]string{}
-			for setting := range strings.FieldsSeq(c.settings) {
-				name, value, _ := strings.Cut(setting, "=")
-				changes[name] = value
-			}
-			data, err := fsys.ReadFile(t.Context(), another(t, s, changes), s.Write("file", "x"))
-			if c.want == "" && string(data) != "x" || c.want != "" && (err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "\n")) {
-				t.Errorf("got %q, %v; want one line with %q", data, err, c.want)
-			}
-		})
-	}
+	expectRead(t, "yarn-kerberos", principal+"=nn/_HOST@EXAMPLE.COM", "is hdfs/localhost, but "+principal+" expects nn/localhost@")
+	expectRead(t, "yarn-kerberos", principal+"=", principal+" is not set")
+	expectRead(t, "yarn-kerberos", principal+".pattern=nn/*", "does not allow")
+	expectRead(t, "yarn-kerberos", principal+"= "+principal+".pattern={nn,hdfs}/*@EXAMPLE.COM", "")
+	expectRead(t, "yarn-kerberos", "gostream.kerberos.keytab=/absent.keytab", "cannot log in from a keytab")
+	expectRead(t, "yarn-kerberos", "hadoop.security.authentication=simple hadoop.rpc.protection=", "the cluster uses Kerberos; set HADOOP_CONF_DIR")
+	expectRead(t, "yarn-kerberos", "hadoop.rpc.protection=Authentication dfs.data.transfer.protection=integrity", "") // more is no harm
+	expectRead(t, "yarn-kerberos-integrity", "hadoop.rpc.protection=privacy", "hadoop.rpc.protection asks for privacy, but the server offers only integrity")
+	expectRead(t, "yarn-kerberos-integrity", "dfs.data.transfer.protection=privacy", "dfs.data.transfer.protection asks for privacy")
+	expectRead(t, "yarn-kerberos-authentication", "dfs.encrypt.data.transfer=true", "false on the NameNode")
+}
+
+func TestClusterAServerWithoutKerberosGivesNoProtection(t *testing.T) {
+	const trusting = "hadoop.security.authentication=kerberos ipc.client.fallback-to-simple-auth-allowed=true"
+	expectRead(t, "yarn", "hadoop.security.authentication=kerberos", "the server has Kerberos off")
+	expectRead(t, "yarn", trusting, "")
+	expectRead(t, "yarn", trusting+" hadoop.rpc.protection=privacy", "cannot give the privacy")
+	expectRead(t, "yarn", trusting+" dfs.data.transfer.protection=privacy", "asks for privacy")
+	expectRead(t, "yarn", "hadoop.rpc.protection=privacy", "-D hadoop.rpc.protection=authentication")
+	expectRead(t, "yarn", "dfs.data.transfer.protection=integrity", "-D dfs.data.transfer.protection=authentication")
+	expectRead(t, "yarn", "hadoop.rpc.protection=Authentication dfs.data.transfer.protection=authentication", "")
 }

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"net"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,8 +17,10 @@ import (
 	"github.com/jcmturner/gokrb5/v8/iana/etypeID"
 )
 
-// maxIncludeDepth ends a file that includes itself.
-const maxIncludeDepth = 8
+const (
+	maxIncludeDepth = 8 // ends a file that includes itself
+	maxScopeDepth   = 16
+)
 
 // A profile holds the values of krb5.conf, under keys such as "realms EXAMPLE.COM kdc", in the order of the files.
 //
@@ -24,12 +28,14 @@ const maxIncludeDepth = 8
 // and it refuses values that MIT Kerberos takes, such as dns_canonicalize_hostname = fallback.
 type profile map[string][]string
 
+func profilePaths() string { return cmp.Or(os.Getenv("KRB5_CONFIG"), "/etc/krb5.conf") }
+
 // loadProfile reads the files of $KRB5_CONFIG. A missing one is skipped, since DNS can name the KDCs.
 func loadProfile() (profile, error) {
 	p := profile{}
-	for _, name := range filepath.SplitList(cmp.Or(os.Getenv("KRB5_CONFIG"), "/etc/krb5.conf")) {
+	for _, name := range filepath.SplitList(profilePaths()) {
 		if err := p.readFile(name, 0); err != nil {
-			return nil, fmt.Errorf("Kerberos configuration: %w", err)
+			return nil, fmt.Errorf("cannot read the Kerberos configuration: %w", err)
 		}
 	}
 	return p, nil
@@ -61,23 +67,32 @@ func filesToInclude(dir string) (names []string) {
 	return names
 }
 
+// statements returns the lines of a file without their comments, and with each brace on a line of its own.
+// That also takes what only Java's reader does: a comment after a value, and a realm that is written on one line.
+func statements(text string) iter.Seq[string] {
+	text = regexp.MustCompile(`(?m)(^|[ \t])[#;].*`).ReplaceAllString(strings.TrimPrefix(text, "\ufeff"), "")
+	text = regexp.MustCompile(`=\s*\{`).ReplaceAllString(text, "={\n")
+	return strings.Lines(regexp.MustCompile(`[ \t]\}`).ReplaceAllString(text, "\n}"))
+}
+
+// parse calls include for each file that text includes, and list for the files of each such folder.
 func (p profile) parse(text string, include func(file string) error, list func(dir string) []string) error {
 	var scope []string // the section, and then each open brace's name
-	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
+	for line := range statements(text) {
 		line = strings.TrimSpace(line)
 		name, value, assigns := strings.Cut(line, "=")
-		name, value = strings.TrimSpace(name), strings.Trim(strings.TrimSpace(value), `"`)
+		name, value = strings.TrimRight(name, " \t*"), strings.Trim(strings.TrimSpace(value), `"`)
 		var included []string
 		switch {
-		case line == "" || line[0] == '#' || line[0] == ';':
+		case line == "":
 		case line[0] == '[':
 			section, _, _ := strings.Cut(line[1:], "]")
-			scope = []string{section}
+			scope = []string{strings.ToLower(strings.TrimSpace(section))}
 		case line[0] == '}' && len(scope) > 1:
 			scope = scope[:len(scope)-1]
-		case assigns && (value == "" || value[0] == '{'): // the brace may be on the next line
-			if value != "" || slices.Equal(scope, []string{"realms"}) {
-				scope = append(scope, name)
+		case assigns && value == "{":
+			if scope = append(scope, name); len(scope) > maxScopeDepth {
+				return fmt.Errorf("a closing brace is missing before %s", name)
 			}
 		case assigns:
 			key := strings.Join(append(scope, name), " ")
@@ -115,8 +130,8 @@ func (p profile) forLibrary() *config.Config {
 			c.DomainRealm[strings.ToLower(words[1])] = values[0]
 		case len(words) == 3 && words[0] == "realms" && words[2] == "kdc":
 			realm := config.Realm{Realm: words[1]}
-			for _, address := range values {
-				address, _, _ = strings.Cut(strings.TrimPrefix(strings.TrimPrefix(address, "tcp/"), "udp/"), " ")
+			for _, address := range strings.Fields(strings.ReplaceAll(strings.Join(values, " "), ",", " ")) {
+				address = strings.TrimPrefix(strings.TrimPrefix(address, "tcp/"), "udp/")
 				if _, _, err := net.SplitHostPort(address); err != nil {
 					address += ":88"
 				}

@@ -113,13 +113,13 @@ func findCache(settings profile) (string, error) {
 		name = strings.NewReplacer("%{uid}", uid, "%{euid}", uid, "%{USERID}", uid, "%{TEMP}", os.TempDir()).
 			Replace(cmp.Or(settings.setting("default_ccache_name"), usual))
 	}
-	kind, path, _ := strings.Cut(name, ":")
+	kind, path, hasKind := strings.Cut(name, ":")
 	switch {
-	case path == "" || strings.Contains(kind, "/"):
+	case !hasKind || strings.Contains(kind, "/"):
 		return name, nil
 	case kind == "FILE":
 		return path, nil
-	case kind == "DIR" && path[0] == ':':
+	case kind == "DIR" && strings.HasPrefix(path, ":"):
 		return path[1:], nil
 	case kind == "DIR":
 		primary, _ := os.ReadFile(filepath.Join(path, "primary"))
@@ -168,7 +168,7 @@ func (l *Login) grantingTicket(kdc *client.Client) (ticket, error) {
 			return ticket{}, err
 		}
 		reply, err := kdc.ASExchange(realm, request, 0)
-		return ticket{reply.Ticket, reply.DecryptedEncPart.Key, reply.DecryptedEncPart.EndTime}, l.explain(err, l.Principal)
+		return ticket{reply.Ticket, reply.DecryptedEncPart.Key, reply.DecryptedEncPart.EndTime}, l.explain(err, l.Principal, realm)
 	}
 	cache, err := readCache(l.cachePath)
 	if err != nil {
@@ -199,7 +199,7 @@ func (l *Login) serviceTicket(service string) (ticket, error) {
 	ask := func(name types.PrincipalName, inRealm string) {
 		if err == nil {
 			_, reply, refusal := kdc.TGSREQGenerateAndExchange(name, inRealm, held.Ticket, held.key, false)
-			held, err = ticket{reply.Ticket, reply.DecryptedEncPart.Key, reply.DecryptedEncPart.EndTime}, l.explain(refusal, service)
+			held, err = ticket{reply.Ticket, reply.DecryptedEncPart.Key, reply.DecryptedEncPart.EndTime}, l.explain(refusal, service, inRealm)
 		}
 	}
 	name, serviceRealm := types.ParseSPNString(service)
@@ -212,9 +212,9 @@ func (l *Login) serviceTicket(service string) (ticket, error) {
 	return held, err
 }
 
-// explain turns what gokrb5 says of a request for a ticket into one line that tells what to do.
+// explain turns what gokrb5 says of a request to a realm's KDC into one line that tells what to do.
 // gokrb5 keeps only the text of the KDC's error.
-func (l *Login) explain(err error, wanted string) error {
+func (l *Login) explain(err error, wanted, realm string) error {
 	if err == nil {
 		return nil
 	}
@@ -231,9 +231,18 @@ func (l *Login) explain(err error, wanted string) error {
 	case says("KDC_ERR_ETYPE_NOSUPP"):
 		return fmt.Errorf("the Kerberos KDC has no AES key for %s; ask its administrator for one", wanted)
 	case l.keytab != nil && says("KDC_ERR_PREAUTH_FAILED", "KRB_AP_ERR_BAD_INTEGRITY", "keytab"):
-		return fmt.Errorf("the Kerberos KDC does not accept the keytab's key for %s; get a new keytab", l.Principal)
+		return fmt.Errorf("the Kerberos KDC does not accept the keytab's key for %s; check for clock skew, or get a new keytab", l.Principal)
 	case says("Networking_Error"):
-		return fmt.Errorf("cannot reach the Kerberos KDC; check the realm's kdc in krb5.conf (KRB5_CONFIG): %s", err)
+		return l.unreachable(realm)
 	}
 	return fmt.Errorf("no Kerberos ticket for %s; run kinit: %s", wanted, err)
+}
+
+func (l *Login) unreachable(realm string) error {
+	for _, known := range l.config.Realms {
+		if known.Realm == realm {
+			return fmt.Errorf("no answer from the Kerberos KDC at %s; check the kdc of %s in %s", strings.Join(known.KDC, " or "), realm, profilePaths())
+		}
+	}
+	return fmt.Errorf("no Kerberos KDC of %s is to be found; name its kdc under [realms] in %s, or set KRB5_CONFIG to the cluster's krb5.conf", realm, profilePaths())
 }
