@@ -62,8 +62,8 @@ $(VENV)/ready: .ci/requirements.txt
 clean:
 	rm -rf gostream dist .cache
 
-# Real servers on loopback. KIND is yarn, yarn-ha, slurm or s3.
-.PHONY: testcluster cluster test-cluster test-hadoop test-slurm-s3 bench-yarn
+# Real servers on loopback. KIND is yarn, yarn-ha, yarn-kerberos, slurm or s3; internal/testkit/testcluster lists more.
+.PHONY: testcluster cluster test-cluster test-hadoop test-slurm-s3 test-secured bench-yarn
 
 testcluster:
 	go build -o .cache/testcluster ./internal/testkit/testcluster
@@ -76,16 +76,26 @@ cluster: testcluster
 CLUSTER_PACKAGES = $(sort $(dir $(shell grep -rl --include '*_test.go' '^//go:build cluster' ./cmd ./examples ./internal ./stream)))
 WITHOUT_HADOOP = ./internal/engine/slurm/ ./internal/fsys/s3/ ./cmd/gostream/
 CLUSTER_TEST = env GOSTREAM_TEST_BINARY="$(CURDIR)/gostream" \
-  go test -tags cluster -vet off -count 1 -p 1 -parallel 4 -timeout 30m -run '^TestCluster'
+  go test -tags cluster -vet off -count 1 -p 1 -parallel 4 -timeout 30m
 
 test-cluster:
 	$(MAKE) --no-print-directory -j 2 test-hadoop test-slurm-s3
 
 test-hadoop: build testcluster
-	.cache/testcluster run s3,yarn,yarn-ha $(CLUSTER_TEST) $(filter-out $(WITHOUT_HADOOP),$(CLUSTER_PACKAGES))
+	.cache/testcluster run s3,yarn,yarn-ha $(CLUSTER_TEST) -run '^TestCluster' $(filter-out $(WITHOUT_HADOOP),$(CLUSTER_PACKAGES))
 
 test-slurm-s3: build testcluster
-	.cache/testcluster run s3,slurm $(CLUSTER_TEST) $(WITHOUT_HADOOP)
+	.cache/testcluster run s3,slurm $(CLUSTER_TEST) -run '^TestCluster' $(WITHOUT_HADOOP)
+
+# Kerberos, wire encryption, erasure coding and viewfs. One test captures all loopback traffic, so the servers get
+# a network namespace of their own. Nothing can be downloaded there, and Maven must be told whose jars to use.
+SECURED_PACKAGES = $(sort $(dir $(shell grep -rl --include '*_test.go' '^func TestSecured' ./internal)))
+
+test-secured: build testcluster
+	go mod download && .cache/testcluster fetch
+	MAVEN_OPTS="-Duser.home=$$HOME" unshare --net --map-root-user sh -c 'ip link set lo up && exec "$$@"' - \
+	  .cache/testcluster run hdfs,yarn-kerberos,yarn-kerberos-integrity,yarn-kerberos-authentication \
+	  $(CLUSTER_TEST) -run '^TestSecured' $(SECURED_PACKAGES)
 
 bench-yarn: build testcluster
 	bench/yarn/run
