@@ -23,7 +23,7 @@ type study struct {
 
 func studies() []study {
 	return []study{{"everyday", (*bench).everyday}, {"run", (*bench).commandLines},
-		{"startup", (*bench).startup}, {"python", (*bench).python}, {"files", (*bench).smallFiles},
+		{"cache", (*bench).cache}, {"startup", (*bench).startup}, {"python", (*bench).python}, {"files", (*bench).smallFiles},
 		{"scaling", (*bench).scaling}, {"sync", (*bench).sync}, {"cores", (*bench).cores}, {"serial", (*bench).serial}}
 }
 
@@ -70,8 +70,12 @@ func medianBy(runs []outcome, measure func(outcome) float64) outcome {
 	return runs[len(runs)/2]
 }
 
-func (b *bench) reported(ctx context.Context, j job) (o outcome, err error) {
-	if o.cost, err = b.time(ctx, b.gostream(j, "-report "+reportFile)); err != nil {
+func (b *bench) reported(ctx context.Context, j job) (outcome, error) {
+	return b.timeAndReadReport(ctx, b.gostream(j, "-report "+reportFile))
+}
+
+func (b *bench) timeAndReadReport(ctx context.Context, command string) (o outcome, err error) {
+	if o.cost, err = b.time(ctx, command); err != nil {
 		return o, err
 	}
 	data, err := os.ReadFile(filepath.Join(b.dir, reportFile))

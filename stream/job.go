@@ -37,6 +37,11 @@ type Job struct {
 	Files, Archives []string // shipped to the tasks, each as PATH or PATH#NAME
 	Env             []string // NAME=value, for the commands
 
+	// Cache is a folder in which finished maps are kept, and from which those of earlier jobs are reused.
+	Cache string
+	// Depends holds files and folders that the mapper reads and its command does not name. After a change to one, no map is reused.
+	Depends []string
+
 	Stdin io.Reader
 	// Stdout gets the output of a job that has no Output. No write to it begins after the job has ended.
 	// One that is blocked when the job is killed cannot be interrupted: the job ends half a second later without it.
@@ -90,7 +95,8 @@ func (j Job) plan(ctx context.Context) (*plan.Job, error) {
 		conf.Set("mapreduce.job.name", j.Name)
 	}
 	options := genericopts.Options{Files: j.Files, Archives: j.Archives}
-	flags := jobflags.Flags{Input: escapeExisting(ctx, conf, j.Input), Output: j.Output, Mapper: j.Mapper, Combiner: j.Combiner, Reducer: j.Reducer, CmdEnv: j.Env}
+	flags := jobflags.Flags{Input: escapeExisting(ctx, conf, j.Input), Output: j.Output, Mapper: j.Mapper, Combiner: j.Combiner, Reducer: j.Reducer, CmdEnv: j.Env,
+		Cache: j.Cache, Depends: j.Depends}
 	if err := errors.Join(options.Apply(conf), flags.Apply(conf)); err != nil {
 		return nil, err
 	}

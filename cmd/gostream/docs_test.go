@@ -54,7 +54,7 @@ func (s transcript) check(t *testing.T, dir string, env ...string) {
 
 func TestDocumentedCommands(t *testing.T) {
 	env := newSuite(t).Env
-	for _, page := range []string{"README.md", "docs/run.md", "docs/debugging.md", "docs/commands.md", "docs/formats.md", "docs/fs.md"} {
+	for _, page := range []string{"README.md", "docs/run.md", "docs/cache.md", "docs/debugging.md", "docs/commands.md", "docs/formats.md", "docs/fs.md"} {
 		t.Run(page, func(t *testing.T) {
 			dir := t.TempDir() // A page's transcripts build on each other.
 			for _, s := range readTranscripts(t, page) {

@@ -29,6 +29,7 @@ type grammar struct {
 	DFSAdmin    dfsadminCommand    `cmd:"" name:"dfsadmin" passthrough:"" hidden:"" help:"Ask about safe mode or switch it, as hdfs dfsadmin -safemode does."`
 	Job         jobCommand         `cmd:"" help:"List jobs, show one, or kill it."`
 	Application applicationCommand `cmd:"" aliases:"app" hidden:"" help:"The same as job, by YARN's name."`
+	Cache       cacheCommand       `cmd:"" help:"Show the maps that a cache holds, or prune them."`
 	Shims       shimsCommand       `cmd:"" help:"Make a Hadoop-like home whose hadoop, hdfs, mapred and yarn are gostream."`
 	DumpTB      dumpCommand        `cmd:"" name:"dumptb" help:"Print text files or SequenceFiles as typed bytes."`
 	LoadTB      loadCommand        `cmd:"" name:"loadtb" help:"Store typed bytes from standard input as a SequenceFile."`

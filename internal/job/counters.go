@@ -46,6 +46,9 @@ const (
 	ShuffleGroup    = "gostream Shuffle"
 )
 
+// ReusedMaps is the counter of JobGroup for the maps whose results came from the cache.
+const ReusedMaps = "Reused map tasks"
+
 // Counters of the Framework group.
 const (
 	MapInputRecords      = "Map input records"

@@ -27,6 +27,8 @@ type builder struct {
 	files      fsys.FS
 	inputNames []string              // the input paths in full, for the tasks' environment
 	shipped    map[dcache.Entry]bool // what job.Shipped holds of the files that the user named
+	cacheDir   fsys.Path             // zero if the job has no cache
+	depends    []fsys.Path           // what the user says that the mapper reads
 }
 
 // Build plans the job that conf describes, and checks all that can be checked without listing its
@@ -57,9 +59,11 @@ func Build(ctx context.Context, conf *genericopts.Configuration) (*Job, error) {
 	} else {
 		b.planStreaming(ctx)
 	}
+	b.cachePaths(runFlags)
 	b.destination()
 	b.bucketKeys(ctx)
 	b.environment()
+	b.cache(ctx)
 	if b.err != nil {
 		return nil, redactedError{b.err, planned.Redact(b.err.Error())}
 	}

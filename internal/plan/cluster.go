@@ -127,6 +127,7 @@ func (b *builder) destination() {
 		b.cluster()
 	}
 	paths := append([]fsys.Path{planned.Commit.Output, planned.Cluster.Home, planned.Cluster.Staging, planned.Cluster.Binary}, planned.Input.Paths...)
+	paths = append(append(paths, b.cacheDir), b.depends...)
 	for _, entry := range planned.Shipped {
 		paths = append(paths, pathOf(entry.Source))
 	}

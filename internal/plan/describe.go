@@ -43,6 +43,12 @@ func (j *Job) Describe(w io.Writer, splits []input.Split, later ...string) error
 		j.describeStreamingSteps(row)
 	}
 	j.describeSkipping(row)
+	if j.Cache != nil {
+		row("Cache", "%s", j.Cache.Dir)
+		for i, file := range j.Cache.Watched[:min(len(j.Cache.Watched), maxSplitsShown)] {
+			row(either(i == 0, "Depends on", ""), "%s", file.Path)
+		}
+	}
 	section(j.splitsTitle(splits))
 	for task, split := range splits[:min(len(splits), maxSplitsShown)] {
 		first := split.Pieces[0]

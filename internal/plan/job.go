@@ -72,6 +72,7 @@ type Job struct {
 	Timeout          time.Duration // for a command that reads and prints nothing; 0 means none
 	AllowNonZeroExit bool
 	Skip             Skip
+	Cache            *Cache // nil if no map is kept
 	ReporterPrefix   string // starts the lines of stderr that set counters and the status
 	ShuffleSeed      *int64 // if set, a key's values come in random order; never 0, which gob would drop
 

@@ -171,6 +171,8 @@ yarn.resourcemanager.scheduler.address
 const own = `
 gostream.archive.max.mb
 gostream.barekeys
+gostream.cache.depends
+gostream.cache.dir
 gostream.cluster.binary
 gostream.cluster.bind.all
 gostream.cluster.heartbeat.timeout.ms

@@ -87,8 +87,12 @@ func (r *Report) tiles() []tile {
 	if r.Reduce.Tasks == 0 {
 		written = job.MapOutputRecords
 	}
+	maps := plural(r.Map.Tasks, "map")
+	if reused := r.Counters[strings.TrimSpace(job.JobGroup)][job.ReusedMaps]; reused > 0 {
+		maps += fmt.Sprintf(" (%d reused)", reused)
+	}
 	return []tile{
-		{"Time", duration(r.Seconds), plural(r.Map.Tasks, "map") + ", " + plural(r.Reduce.Tasks, "reducer")},
+		{"Time", duration(r.Seconds), maps + ", " + plural(r.Reduce.Tasks, "reducer")},
 		{"Input", size(r.Map.InputBytes), records(job.MapInputRecords)},
 		{"Shuffled", size(r.Reduce.InputBytes), records(job.ReduceInputRecords)},
 		{"Output", size(r.OutputBytes), records(written)},

@@ -131,8 +131,12 @@ func (s *Scheduler) ended(a *attempt, result task.Result, failure *job.Failure) 
 	}
 	t := a.task
 	s.endAttempt(a, job.Succeeded)
-	t.phase.winners++
-	t.phase.timeOfWinners += time.Since(a.started)
+	if result.Reused { // It has launched no mapper, and says nothing of how long one takes.
+		s.counters.Add(job.JobGroup, "Launched map tasks", -1)
+	} else {
+		t.phase.winners++
+		t.phase.timeOfWinners += time.Since(a.started)
+	}
 	if t.phase == s.merges {
 		s.mergeSucceeded(t, result.MapOutput)
 		return nil

@@ -73,6 +73,10 @@ func (c *Coordinator) Run(ctx context.Context, workers Workers) error {
 	if advice != "" {
 		c.scheduler.Log.Add(job.Event{Kind: job.Warning, Text: advice})
 	}
+	if cache := c.scheduler.Job.Cache; cache != nil {
+		status := c.Status()
+		c.scheduler.Log.Noticef("Reused %d of %d maps from the cache %s", status.Counters[job.JobGroup][job.ReusedMaps], status.Map.Tasks, cache.Dir)
+	}
 	if closeErr := workers.Close(); err == nil {
 		err = closeErr
 	}

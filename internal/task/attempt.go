@@ -16,6 +16,7 @@ import (
 	"github.com/gostream/gostream/internal/fsys/scratch"
 	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
+	"github.com/gostream/gostream/internal/shuffle/mapcache"
 	"github.com/gostream/gostream/internal/task/process"
 )
 
@@ -37,6 +38,10 @@ type attempt struct {
 	mapperRead int64    // the bytes that the mapper took in its last run
 	leftOutput bool     // what a failed run wrote could not be removed
 	kept       *excerpt // if set, the mapper gets this in place of the split
+
+	// At most one of these is set, for a map in a job with a cache.
+	reused    *mapcache.Entry
+	recording *recording
 
 	mu         sync.Mutex // guards result, to which the goroutines of a mapper and of a combiner add at once
 	result     Result
@@ -122,6 +127,7 @@ func (a *attempt) runStep(ctx context.Context, name string, step *plan.Step, fro
 	if step.Script != nil {
 		a.asScript(&command, step)
 	}
+	a.recording.doubtAllowedFailures(&command)
 	outcome, err := command.Run(ctx,
 		func(ctx context.Context, stdin *process.Stdin) error {
 			return notCommands(from.feed(ctx, stdin, step.In))
@@ -135,6 +141,7 @@ func (a *attempt) runStep(ctx context.Context, name string, step *plan.Step, fro
 		a.mapperRead = outcome.InputRead
 	}
 	if outcome.IdleChild != "" && err == nil {
+		a.recording.doubt()
 		a.monitor.warn("the " + name + " ended and left " + outcome.IdleChild + ", which held its pipes but was idle and so was killed; make the " + name + " wait for it if it had more to do")
 	}
 	if step.Script != nil {

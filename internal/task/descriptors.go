@@ -40,6 +40,9 @@ func slotsInDescriptors(job *plan.Job) int {
 	}
 	dirs := max(len(job.LocalDirs), 1) // each has a lock, and a spill file for each attempt
 	perAttempt := attemptDescriptors + dirs + max(descriptors(&job.Mapper)+descriptors(job.Combiner), descriptors(&job.Reducer))
+	if job.Cache != nil { // an entry's draft
+		perAttempt++
+	}
 	return max((int(min(limit.Cur, math.MaxInt32))-processDescriptors-dirs)/perAttempt, 1)
 }
 

@@ -73,7 +73,7 @@ func (a *attempt) newCombiner(ctx context.Context) shuffle.Combine {
 			return err
 		})
 		combined := a.layout.newSink(a, out, nil)
-		if err := a.runStep(ctx, combinerStep, a.job.Combiner, from, combined); err != nil {
+		if err := a.runStep(ctx, combinerStep, a.job.Combiner, from, a.recording.tee(combinerStep, records.Part(), combined)); err != nil {
 			return err
 		}
 		made, err := combined.finish()

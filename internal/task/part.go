@@ -30,6 +30,9 @@ func (a *attempt) writePart(ctx context.Context, counter string, fill func(*part
 			return nil, context.Cause(ctx)
 		}
 		file, err := a.output.Create(name)
+		if err == nil {
+			a.recording.notePart(name)
+		}
 		return countedFile{file, &part.bytes}, err
 	})
 	if err != nil {

@@ -187,7 +187,7 @@ func (a *attempt) run(ctx context.Context) (err error) {
 	if err := a.makeFolder(); err != nil {
 		return err
 	}
-	work := a.runMap
+	work := a.reuseOrRunMap
 	if a.spec.ID.Kind == job.Reduce {
 		work = a.runReduce
 	}

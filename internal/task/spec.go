@@ -40,6 +40,7 @@ type Result struct {
 	Stats     job.Stats
 	Warnings  []string
 	Skipped   []job.BadRecord // that a map has left out
+	Reused    bool            // a map took its result from the cache, and ran no command
 
 	Unreadable []shuffle.Unreadable // the map outputs that it could not read, if that is why it failed
 }

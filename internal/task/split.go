@@ -29,6 +29,10 @@ func (s *splitSource) mapTo(ctx context.Context, to sink) error {
 	if s.kept != nil {
 		return s.mapKeptTo(ctx, to)
 	}
+	if s.reused != nil {
+		return s.replayMapper(ctx, to)
+	}
+	to = s.recording.tee(mapperStep, 0, to)
 	if s.job.Run != nil {
 		return s.mapBytesTo(ctx, to)
 	}

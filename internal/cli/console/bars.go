@@ -101,6 +101,9 @@ func (b *bars) summary(s stream.Status) string {
 			count(framework[in], "record"), humanize.Comma(framework[out]))
 	}
 	lines := []string{row("map", s.Map, job.MapInputRecords, job.MapOutputRecords)}
+	if reused := s.Counters[job.JobGroup][job.ReusedMaps]; reused > 0 {
+		lines[0] += fmt.Sprintf("; %s from the cache", count(reused, "task"))
+	}
 	if s.Reduce.Tasks > 0 {
 		lines = append(lines, row("reduce", s.Reduce, job.ReduceInputRecords, job.ReduceOutputRecords))
 	}

@@ -19,7 +19,7 @@ func planReplay(planned *plan.Job, only job.AttemptID) {
 	planned.Output.Codec = codec.None
 	replayed := &planned.Reduce
 	if only.Kind == job.Map {
-		replayed = &planned.Map
+		replayed, planned.Cache = &planned.Map, nil
 		if planned.Combiner == nil { // A combiner runs only in the sort.
 			planned.Reduces = 0
 		}

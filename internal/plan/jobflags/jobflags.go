@@ -18,6 +18,12 @@ const (
 	OutputProperty = "mapreduce.output.fileoutputformat.outputdir"
 )
 
+// The properties of -cache and -depends.
+const (
+	CacheProperty   = "gostream.cache.dir"
+	DependsProperty = "gostream.cache.depends"
+)
+
 // CmdEnvPrefix starts the property that holds one variable of the commands' environment.
 // Hadoop keeps them all in one property, separated by spaces, and so loses a value's own spaces.
 const CmdEnvPrefix = "gostream.cmdenv."
@@ -35,15 +41,17 @@ type Flags struct {
 	CmdEnv         []string `name:"cmdenv" mayBeEmpty:"" sep:"none" placeholder:"NAME=VALUE" group:"job" help:"Set an environment variable for the commands."`
 	BareKeys       bool     `name:"bareKeys" group:"job" help:"Write no tab after a key that has no value."`
 
-	InputFormat  string `name:"inputformat" placeholder:"CLASS" group:"more" help:"How input is read (default TextInputFormat)."`
-	InputReader  string `name:"inputreader" placeholder:"SPEC" group:"more" help:"Read XML: StreamXmlRecordReader,begin=<a>,end=</a>."`
-	OutputFormat string `name:"outputformat" placeholder:"CLASS" group:"more" help:"How output is written (default TextOutputFormat)."`
-	Partitioner  string `name:"partitioner" placeholder:"CLASS" group:"more" help:"How keys are dealt to reducers (default HashPartitioner)."`
-	IO           string `name:"io" placeholder:"KIND" group:"more" help:"Records on the pipes: text, keyonlytext, typedbytes or rawbytes."`
-	LazyOutput   bool   `name:"lazyOutput" group:"more" help:"Leave out empty parts."`
-	OutputByKey  bool   `name:"outputByKey" group:"more" help:"Write each value below a folder named by its key."`
-	MapDebug     string `name:"mapdebug" placeholder:"COMMAND" group:"more" help:"Command to run when a map attempt fails."`
-	ReduceDebug  string `name:"reducedebug" placeholder:"COMMAND" group:"more" help:"Command to run when a reduce attempt fails."`
+	InputFormat  string   `name:"inputformat" placeholder:"CLASS" group:"more" help:"How input is read (default TextInputFormat)."`
+	InputReader  string   `name:"inputreader" placeholder:"SPEC" group:"more" help:"Read XML: StreamXmlRecordReader,begin=<a>,end=</a>."`
+	OutputFormat string   `name:"outputformat" placeholder:"CLASS" group:"more" help:"How output is written (default TextOutputFormat)."`
+	Partitioner  string   `name:"partitioner" placeholder:"CLASS" group:"more" help:"How keys are dealt to reducers (default HashPartitioner)."`
+	IO           string   `name:"io" placeholder:"KIND" group:"more" help:"Records on the pipes: text, keyonlytext, typedbytes or rawbytes."`
+	LazyOutput   bool     `name:"lazyOutput" group:"more" help:"Leave out empty parts."`
+	OutputByKey  bool     `name:"outputByKey" group:"more" help:"Write each value below a folder named by its key."`
+	Cache        string   `name:"cache" placeholder:"DIR" group:"more" help:"Keep finished maps here, and reuse those of earlier jobs."`
+	Depends      []string `name:"depends" sep:"none" placeholder:"PATH,..." group:"more" help:"Files or folders that the mapper reads; a change runs the maps again."`
+	MapDebug     string   `name:"mapdebug" placeholder:"COMMAND" group:"more" help:"Command to run when a map attempt fails."`
+	ReduceDebug  string   `name:"reducedebug" placeholder:"COMMAND" group:"more" help:"Command to run when a reduce attempt fails."`
 
 	File               []string `name:"file" type:"words" placeholder:"PATH" group:"more" help:"Old form of -files."`
 	CacheFile          []string `name:"cacheFile" type:"words" placeholder:"URI#NAME" group:"more" help:"Old form of -files, on the default file system."`
@@ -74,6 +82,7 @@ func (f *Flags) Apply(conf *genericopts.Configuration) error {
 		{"-io", "stream.map.output", f.IO},
 		{"-io", "stream.reduce.input", f.IO},
 		{"-io", "stream.reduce.output", f.IO},
+		{"-cache", CacheProperty, f.Cache},
 		{"-mapdebug", "mapreduce.map.debug.script", f.MapDebug},
 		{"-reducedebug", "mapreduce.reduce.debug.script", f.ReduceDebug},
 		{"-lazyOutput", "gostream.output.lazy", trueOrEmpty(f.LazyOutput)},
@@ -149,6 +158,7 @@ func (f *Flags) applyFiles(conf *genericopts.Configuration) error {
 		files = append(files, uri)
 	}
 	appendList(conf, "-file", "tmpfiles", files)
+	appendList(conf, "-depends", DependsProperty, f.Depends)
 	appendList(conf, "-cacheFile", "mapreduce.job.cache.files", f.CacheFile)
 	appendList(conf, "-cacheArchive", "mapreduce.job.cache.archives", f.CacheArchive)
 	return nil

@@ -46,13 +46,16 @@ type RunFlags struct {
 	Memory   string   `short:"S" type:"exact" placeholder:"SIZE" group:"work" help:"Memory for the sort, as in sort: 500M, 4G, 30%."`
 	Temp     []string `short:"T" type:"exact" placeholder:"DIR" group:"work" help:"Keep temporary files here."`
 	Limit    int      `type:"count" placeholder:"N" group:"work" help:"Read only the first N records, to try a job."`
-	SkipBad  string   `type:"exact" placeholder:"N" group:"work" help:"Leave out up to N records that make the mapper fail; 0 only names the first."`
 
 	Header      string `type:"exact" placeholder:"MODE" group:"records" help:"A file's first record is a header: repeat it, skip it, or none."`
 	RecordStart string `type:"exact" placeholder:"TEXT" group:"records" help:"Cut only before a line that starts with TEXT."`
 	RecordLines int    `type:"count" placeholder:"N" group:"records" help:"Cut only after a multiple of N lines."`
 	Format      string `type:"exact" placeholder:"NAME" group:"records" help:"Read all input as lines, csv, parquet or avro."`
 	Columns     string `type:"exact" placeholder:"NAME,..." group:"records" help:"Give these columns of Parquet or Avro, with tabs between them."`
+
+	Cache   string   `type:"exact" placeholder:"DIR" group:"kept" help:"Keep finished maps here, and reuse those of earlier jobs."`
+	Depends []string `type:"exact" placeholder:"PATH" group:"kept" help:"A file or folder that the mapper reads; a change runs the maps again."`
+	SkipBad string   `type:"exact" placeholder:"N" group:"kept" help:"Leave out up to N records that make the mapper fail; 0 only names the first."`
 
 	On       string   `type:"exact" placeholder:"ENGINE" group:"cluster" help:"Where to run: local, slurm, yarn, or YARN's HOST:PORT."`
 	Files    []string `type:"exact" placeholder:"PATH[#NAME],..." group:"cluster" help:"Ship files or folders to the commands."`
@@ -98,12 +101,12 @@ func (f *RunFlags) Apply(conf *genericopts.Configuration) error {
 // dropSiteSettings keeps a cluster's files from changing what `gostream run` does. They may say how to reach
 // its file systems, and, if the command line asks for the cluster, how jobs run there; never what a job prints.
 func dropSiteSettings(conf *genericopts.Configuration) {
-	dropped := []string{"mapred.", "mapreduce.", "stream.", "yarn.", SkipProperty}
+	dropped := []string{"mapred.", "mapreduce.", "stream.", "yarn.", SkipProperty, "gostream.cache."}
 	for _, name := range conf.Names() {
 		value, _ := conf.Raw(name)
 		if conf.Origin(name).File == "" && (name == "mapreduce.framework.name" && value != "local" || strings.HasPrefix(name, "yarn.resourcemanager.")) {
 			dropped = []string{"stream.", "mapreduce.job.reduces", "mapreduce.task.timeout", "mapreduce.input.", "mapreduce.output.",
-				"mapreduce.fileoutputcommitter.", "mapreduce.map.failures.", "mapreduce.reduce.failures.", "mapreduce.map.skip.", SkipProperty}
+				"mapreduce.fileoutputcommitter.", "mapreduce.map.failures.", "mapreduce.reduce.failures.", "mapreduce.map.skip.", SkipProperty, "gostream.cache."}
 		}
 	}
 	for _, name := range conf.Names() {

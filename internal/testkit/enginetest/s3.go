@@ -27,6 +27,7 @@ func RunOnS3(t *testing.T, target Target) {
 		s.ReadEveryFormat(s.Bucket)
 	})
 	t.Run("a failed job leaves nothing", func(t *testing.T) { failedJob(NewS3Site(t, target, nil)) })
+	t.Run("later jobs reuse maps", func(t *testing.T) { cacheInABucket(NewS3Site(t, target, nil)) })
 	t.Run("a killed job leaves nothing", func(t *testing.T) { killedJob(NewS3Site(t, target, nil)) })
 }
 

@@ -30,6 +30,7 @@ func Run(t *testing.T, target Target) {
 		"run joins as the pipeline does":                runJoinsAsThePipelineDoes,
 		"run keeps the input's order":                   runKeepsInputOrder,
 		"bad records are named and left out":            badRecordsAreLeftOut,
+		"later jobs reuse maps":                         laterJobsReuseMaps,
 		"standard streams":                              standardStreams,
 		"the report names each map's input":             reportNamesInput,
 		"a retry counts once":                           retryCountsOnce,

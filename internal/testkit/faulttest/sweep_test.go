@@ -105,16 +105,27 @@ func newSmallJob(t *testing.T, output string, settings ...string) smallJob {
 // run checks the output of a job that succeeds, and returns the message of one that fails.
 func (j smallJob) run(d disk) (failure string) {
 	j.Helper()
+	failure, _ = j.runAndListen(d)
+	return failure
+}
+
+// runAndListen is run, and also returns the job's warnings.
+func (j smallJob) runAndListen(d disk) (failure string, warnings []string) {
+	j.Helper()
 	var stdout strings.Builder
 	j.plan.ID = job.NewID()
 	running, err := local.Start(j.Context(), j.plan, local.Options{Files: d, Stdout: &stdout})
 	if err != nil {
-		return err.Error()
+		return err.Error(), nil
 	}
-	j.must(running.Watch(j.Context(), nil))
+	j.must(running.Watch(j.Context(), func(e job.Event) {
+		if e.Kind == job.Warning {
+			warnings = append(warnings, e.Text)
+		}
+	}))
 	end, _ := running.Status(j.Context())
 	if end.State != job.Succeeded {
-		return end.State.String() + ": " + end.Error
+		return end.State.String() + ": " + end.Error, warnings
 	}
 	if end.Counters[job.FrameworkGroup][job.SpilledRecords] == 0 {
 		j.Fatal("the job is too small to spill")
@@ -124,7 +135,7 @@ func (j smallJob) run(d disk) (failure string) {
 	} else if stdout.String() != want {
 		j.Fatal(difference(stdout.String(), want))
 	}
-	return ""
+	return "", warnings
 }
 
 func healthy() disk { return newDisk(func(string, fsys.Path) error { return nil }) }
