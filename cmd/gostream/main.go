@@ -84,6 +84,9 @@ func run(ctx context.Context) error {
 		return err
 	}
 	parsed.BindTo(ctx, (*context.Context)(nil))
+	if !slices.Contains([]string{jobRunner, pipelineRunner, "coordinator", "worker"}, parsed.Selected().Name) {
+		defer exitSoonOnSignal(ctx)()
+	}
 	return parsed.Run(launch)
 }
 
@@ -111,7 +114,7 @@ func parse(launch shims.Launch) (*kong.Context, error) {
 	usage := "gostream -help"
 	command := findCommand(parser.Model, words[0])
 	if command == nil && launch.Hadoop {
-		return nil, fmt.Errorf("Hadoop's command %s is not supported; gostream stands in for jar (the streaming one), streaming, fs, dfs, job, application, "+
+		return nil, fmt.Errorf("the Hadoop command %s is not supported; gostream stands in for jar (the streaming one), streaming, fs, dfs, job, application, "+
 			"getconf, dfsadmin and version", words[0])
 	}
 	if command != nil && command.Name == pipelineRunner {

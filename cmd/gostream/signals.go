@@ -46,6 +46,16 @@ func exitOnSignal(ctx context.Context) (stop func() bool) {
 	})
 }
 
+// exitSoonOnSignal is exitOnSignal for the commands that run no job, and so have at most a half-written file to remove.
+// They get a moment for that. Any of them may be blocked on a pipe, as in `fs -cat FILE | less`.
+func exitSoonOnSignal(ctx context.Context) (stop func() bool) {
+	const timeToCleanUp = 3 * time.Second
+	return context.AfterFunc(ctx, func() {
+		time.Sleep(timeToCleanUp)
+		exitOnSignal(ctx)
+	})
+}
+
 // exitIfStalled is called once a job has cleaned up after a signal. It ends the process unless finished is closed
 // within a second, because the last messages would wait for ever if nobody reads standard error.
 func exitIfStalled(ctx context.Context, finished <-chan struct{}) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -161,6 +162,29 @@ func TestSignalEndsTheWaitForAConfigurationFile(t *testing.T) {
 	s.must(j.cmd.Process.Signal(syscall.SIGTERM))
 	if status := j.wait(); status != 128+int(syscall.SIGTERM) {
 		t.Errorf("exit status %d", status)
+	}
+}
+
+func TestSignalEndsAToolThatIsBlockedOnAPipe(t *testing.T) {
+	t.Parallel()
+	for _, words := range []string{"fs -cat in.txt", "fs -text in.txt", "dumptb in.txt"} {
+		t.Run(words, func(t *testing.T) {
+			t.Parallel()
+			s := newSite(t)
+			s.write("in.txt", rows(manyRows))
+			tool := exec.Command(program, strings.Fields(words)...)
+			tool.Dir = s.work
+			printed, err := tool.StdoutPipe()
+			s.must(err)
+			s.must(tool.Start())
+			defer time.AfterFunc(patience, func() { tool.Process.Kill() }).Stop()
+			_, err = printed.Read(make([]byte, 1))
+			s.must(err)
+			s.must(tool.Process.Signal(syscall.SIGTERM))
+			if err := tool.Wait(); tool.ProcessState.ExitCode() != 128+int(syscall.SIGTERM) {
+				t.Errorf("it ended with %v", err)
+			}
+		})
 	}
 }
 
