@@ -16,16 +16,32 @@ func (b *builder) shellStep(ctx context.Context, r role, text string) Step {
 	if text == "" {
 		return step
 	}
-	script := cmdline.ParseScript(text)
+	script := b.shipScriptFiles(text)
 	step.Script = script.Stages
 	for _, stage := range script.Stages {
 		step.Stages = append(step.Stages, []string{"bash", "-o", "pipefail", "-c", stage.Text})
 	}
-	b.shipNamedFiles(append([]string{"bash"}, script.Words...))
 	if err := b.checkScript(ctx, script); err != nil {
 		b.fail("the %s %s cannot start: %w", r.name, cmdline.Quote(text), err)
 	}
 	return step
+}
+
+// shipScriptFiles is shipNamedFiles for a shell command. It returns the command as the tasks must run it.
+func (b *builder) shipScriptFiles(text string) cmdline.Script {
+	script := cmdline.ParseScript(text)
+	argv := append([]string{"bash"}, script.Words...)
+	b.shipNamedFiles(argv)
+	fullNames := map[string]string{}
+	for i, word := range script.Words {
+		if argv[i+1] != word {
+			fullNames[word] = argv[i+1]
+		}
+	}
+	if len(fullNames) == 0 {
+		return script
+	}
+	return cmdline.ParseScript(cmdline.ReplaceArguments(text, fullNames))
 }
 
 // checkScript finds a slip now that would otherwise show, in a reducer, only after all the maps.

@@ -1,6 +1,7 @@
 package cmdline
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -59,6 +60,30 @@ func ParseScript(text string) Script {
 		}
 	}
 	return script
+}
+
+// ReplaceArguments returns a command of bash in which each program or argument that needs no
+// expansion, and is a key of replacements, has given way to its value. All else stays as typed.
+func ReplaceArguments(text string, replacements map[string]string) string {
+	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
+	if err != nil {
+		return text
+	}
+	var words []*syntax.Word
+	syntax.Walk(file, func(node syntax.Node) bool {
+		if call, ok := node.(*syntax.CallExpr); ok {
+			words = append(words, call.Args...)
+		}
+		return true
+	})
+	// The last comes first, so that the offsets of the others stay true.
+	slices.SortFunc(words, func(a, b *syntax.Word) int { return cmp.Compare(b.Pos().Offset(), a.Pos().Offset()) })
+	for _, word := range words {
+		if typed, ok := literal(word); ok && replacements[typed] != "" {
+			text = text[:word.Pos().Offset()] + Quote(replacements[typed]) + text[word.End().Offset():]
+		}
+	}
+	return text
 }
 
 func stagesOf(statement *syntax.Stmt) []*syntax.Stmt {
