@@ -37,15 +37,15 @@ type attempt struct {
 	// These serve the search for bad records in skip.go.
 	mapperRead int64    // the bytes that the mapper took in its last run
 	leftOutput bool     // what a failed run wrote could not be removed
-	kept       *excerpt // if set, the mapper gets this in place of the split
+	withoutBad *excerpt // if set, the mapper gets this in place of the split
 
 	// At most one of these is set, for a map in a job with a cache.
 	reused    *mapcache.Entry
 	recording *recording
 
-	mu         sync.Mutex // guards result, to which the goroutines of a mapper and of a combiner add at once
-	result     Result
-	noneToFeed bool // the reducer's partition is empty
+	mu               sync.Mutex // guards result, to which the goroutines of a mapper and of a combiner add at once
+	result           Result
+	partitionIsEmpty bool // set by a reducer's attempt once its merge has given no record
 }
 
 func (a *attempt) count(group, name string, n int64) {
@@ -130,7 +130,7 @@ func (a *attempt) runStep(ctx context.Context, name string, step *plan.Step, fro
 	a.recording.doubtAllowedFailures(&command)
 	outcome, err := command.Run(ctx,
 		func(ctx context.Context, stdin *process.Stdin) error {
-			return notCommands(from.feed(ctx, stdin, step.In))
+			return asOwnError(from.feed(ctx, stdin, step.In))
 		},
 		func(stdout io.Reader) error { return to.collect(stdout, step.Out) })
 	a.mu.Lock()

@@ -31,7 +31,7 @@ type ownError struct{ error }
 
 func (e ownError) Unwrap() error { return e.error }
 
-func notCommands(err error) error {
+func asOwnError(err error) error {
 	if err == nil {
 		return nil
 	}
@@ -96,7 +96,7 @@ func (a *attempt) hint(exit *process.ExitError, f *job.Failure) string {
 	case exit.EndedBy(syscall.SIGKILL):
 		return "SIGKILL usually means that the machine or its container ran out of memory; " +
 			"lower gostream.memory.mb or the number of tasks at once, or ask for more with mapreduce." + a.spec.ID.Kind.String() + ".memory.mb"
-	case a.noneToFeed:
+	case a.partitionIsEmpty:
 		return "this reducer's partition has no records, and as on Hadoop the reducer is started all the same; " + allow
 	case strings.HasSuffix(exit.Program, "grep") && exit.Status.ExitStatus() == 1:
 		return "grep ends with status 1 when nothing matches; " + allow

@@ -98,7 +98,7 @@ func (s *lineSink) collect(stdout io.Reader, out protocol.Config) error {
 				data, spans = rewritten.B, s.spans
 			}
 			if err := s.to.Add(data, spans, s.partOf); err != nil {
-				return notCommands(err)
+				return asOwnError(err)
 			}
 		}
 		return nil

@@ -16,8 +16,10 @@ func (a *attempt) runMap(ctx context.Context) (err error) {
 	planned := a.job
 	a.result.Stats.InputBytes = a.spec.Split.Length()
 	a.monitor.total.Store(a.spec.Split.Length())
-	if err := a.claim.needDecoder(ctx, input.DecoderMemory(ctx, a.options.FS, planned.Input, a.spec.Split)); err != nil {
-		return err
+	if a.withoutBad == nil { // A second run decodes nothing, and would wait for what the first has claimed.
+		if err := a.claim.needDecoder(ctx, input.DecoderMemory(ctx, a.options.FS, planned.Input, a.spec.Split)); err != nil {
+			return err
+		}
 	}
 	split := &splitSource{attempt: a}
 	defer split.report()

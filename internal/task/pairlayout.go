@@ -120,7 +120,7 @@ func (s *pairSink) writeLong(key, value writable.Value, size int) error {
 	defer long.Release()
 	defer func() { s.data = usual[:0] }()
 	if err := long.Grow(len(usual) + 3*size); err != nil {
-		return notCommands(err)
+		return asOwnError(err)
 	}
 	s.data = append(long.B, usual...)
 	return s.add(key, value)
@@ -164,7 +164,7 @@ func serializedSize(v writable.Value) int64 {
 func (s *pairSink) finish() (tally, error) {
 	err := s.to.Add(s.data, s.spans, s.partOf)
 	s.data, s.spans = s.data[:0], s.spans[:0]
-	return s.made, notCommands(err)
+	return s.made, asOwnError(err)
 }
 
 type pairSource struct {

@@ -63,7 +63,7 @@ func (f countedFile) Write(p []byte) (int, error) {
 
 func (p *partSink) Write(key, value writable.Value) error {
 	p.records++
-	return notCommands(p.writer.Write(key, value))
+	return asOwnError(p.writer.Write(key, value))
 }
 
 func (p *partSink) collect(stdout io.Reader, out protocol.Config) error {
@@ -87,14 +87,14 @@ func (p *partSink) collect(stdout io.Reader, out protocol.Config) error {
 			var piece []byte
 			piece, block = block.CutFirst()
 			if err := long.add(piece); err != nil || isPiece {
-				return notCommands(err)
+				return asOwnError(err)
 			}
 			long = nil
 		}
 		if format.keeps(out) {
 			if count := index.CountSeparated(block); count > 0 {
 				p.records += int64(count)
-				return notCommands(p.lines.WriteLines(block.Text))
+				return asOwnError(p.lines.WriteLines(block.Text))
 			}
 		}
 		// The block goes out as it is, up to the first line that must be changed.
@@ -118,7 +118,7 @@ func (p *partSink) collect(stdout io.Reader, out protocol.Config) error {
 		for _, text := range [][]byte{block.Text[:unchanged], changed} {
 			if len(text) > 0 {
 				if err := p.lines.WriteLines(text); err != nil {
-					return notCommands(err)
+					return asOwnError(err)
 				}
 			}
 		}

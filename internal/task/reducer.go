@@ -24,7 +24,7 @@ func (a *attempt) runReduce(ctx context.Context) (err error) {
 	}
 
 	var merged extsort.MergeStats
-	// The goroutine that feeds the reducer closes known at the first record, or when it has set noneToFeed.
+	// The goroutine that feeds the reducer closes known at the first record, or when it has set partitionIsEmpty.
 	// The one that collects the reducer's output waits for that, to learn whether the output counts.
 	known := make(chan struct{})
 	announce := sync.OnceFunc(func() { close(known) })
@@ -35,7 +35,7 @@ func (a *attempt) runReduce(ctx context.Context) (err error) {
 			return emit(chunk)
 		})
 		if err == nil && merged.Records == 0 {
-			a.noneToFeed = true
+			a.partitionIsEmpty = true
 		}
 		return err
 	})
@@ -63,7 +63,8 @@ type reducerSink struct {
 }
 
 func (s reducerSink) collect(stdout io.Reader, out protocol.Config) error {
-	if <-s.known; s.noneToFeed {
+	<-s.known
+	if s.partitionIsEmpty {
 		_, err := io.Copy(io.Discard, stdout)
 		return err
 	}

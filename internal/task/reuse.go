@@ -55,7 +55,7 @@ func (a *attempt) reuseOrRunMap(ctx context.Context) error {
 
 // nameInCache reports false if the attempt's map cannot be kept.
 func (a *attempt) nameInCache() (mapcache.Name, bool) {
-	if a.job.Cache == nil || a.kept != nil { // A record that is bad today may not be tomorrow.
+	if a.job.Cache == nil || a.withoutBad != nil { // A record that is bad today may not be tomorrow.
 		return mapcache.Name{}, false
 	}
 	recipe := a.job.Cache.Recipes[a.spec.Split.Mapper]

@@ -95,7 +95,7 @@ func (s *runSink) collect(stdout io.Reader, _ protocol.Config) error {
 				data, spans = rewritten.B, s.spans
 			}
 			if err := s.to.Add(data, spans, nil); err != nil {
-				return notCommands(err)
+				return asOwnError(err)
 			}
 		}
 		return nil

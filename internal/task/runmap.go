@@ -87,7 +87,7 @@ func (p *partSink) copyBytes(stdout io.Reader) error {
 		n, readErr := stdout.Read(block)
 		p.records += int64(bytes.Count(block[:n], []byte{'\n'}))
 		if err := p.lines.WriteLines(block[:n]); err != nil {
-			return notCommands(err)
+			return asOwnError(err)
 		}
 		if readErr == io.EOF {
 			return nil

@@ -126,7 +126,7 @@ func (r *Runner) Run(ctx context.Context, spec Spec, monitor *Monitor) (Result, 
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	a := &attempt{Runner: r, spec: spec, monitor: monitor, fail: fail, claim: claim{reserve: r.reserve}}
-	a.needRecord = func(size int) error { return notCommands(a.claim.needRecord(ctx, size)) }
+	a.needRecord = func(size int) error { return asOwnError(a.claim.needRecord(ctx, size)) }
 	err := a.runInSlot(ctx)
 	if err != nil {
 		unreadable, _ := errors.AsType[shuffle.FetchError](err)

@@ -286,23 +286,23 @@ func (s *search) runWithoutBad() error {
 	if err := a.removeFolder(); err != nil {
 		return err
 	}
-	a.kept = &excerpt{header: a.spec.Split.Header, spool: s.spool}
+	a.withoutBad = &excerpt{header: a.spec.Split.Header, spool: s.spool}
 	next := int64(0)
 	for _, record := range s.bad {
-		a.kept.spans, next = append(a.kept.spans, span{next, record.Index}), record.Index+1
+		a.withoutBad.spans, next = append(a.withoutBad.spans, span{next, record.Index}), record.Index+1
 	}
-	a.kept.spans = append(a.kept.spans, span{next, s.spool.records})
+	a.withoutBad.spans = append(a.withoutBad.spans, span{next, s.spool.records})
 	a.result = Result{Skipped: s.bad, Stats: a.result.Stats}
 	a.monitor.forgetCounters()
 	return a.run(s.ctx)
 }
 
-// mapKeptTo is mapTo for a map that runs again without its bad records.
-func (s *splitSource) mapKeptTo(ctx context.Context, to sink) error {
-	err := s.runStep(ctx, mapperStep, s.job.MapperOf(s.spec.Split), s.kept, to)
-	s.records, s.skipped = s.kept.records(), s.kept.spool.longLines
+// mapWithoutBadTo is mapTo for a map that runs again without its bad records.
+func (s *splitSource) mapWithoutBadTo(ctx context.Context, to sink) error {
+	err := s.runStep(ctx, mapperStep, s.job.MapperOf(s.spec.Split), s.withoutBad, to)
+	s.records, s.skipped = s.withoutBad.records(), s.withoutBad.spool.longLines
 	if s.job.Run != nil {
-		s.records = s.kept.lines
+		s.records = s.withoutBad.lines
 	}
 	return err
 }

@@ -26,8 +26,8 @@ type splitSource struct {
 
 // mapTo runs the mapper on the split.
 func (s *splitSource) mapTo(ctx context.Context, to sink) error {
-	if s.kept != nil {
-		return s.mapKeptTo(ctx, to)
+	if s.withoutBad != nil {
+		return s.mapWithoutBadTo(ctx, to)
 	}
 	if s.reused != nil {
 		return s.replayMapper(ctx, to)

@@ -44,7 +44,7 @@ func makeRoomToRewrite(buffer *lines.Buffer, block lines.Block) error {
 	if buffer.B = buffer.B[:0]; len(block.Text) <= usualRecordBytes || cap(buffer.B) >= 2*len(block.Text)+lines.BlockSize {
 		return nil
 	}
-	return notCommands(buffer.Grow(3 * len(block.Text)))
+	return asOwnError(buffer.Grow(3 * len(block.Text)))
 }
 
 // eachBlock shows visit a command's output in blocks of whole lines. With inPieces, a long line comes as lines.Reader.InPieces says.

@@ -90,7 +90,8 @@ func (e *pipeEnd) endRound() {
 	if nap > 0 {
 		timer = e.napTimer()
 	}
-	if e.setPolled(timer == nil); timer != nil {
+	e.setPolled(timer == nil)
+	if timer != nil {
 		timer.sleep(nap)
 	}
 }

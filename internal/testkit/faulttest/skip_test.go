@@ -7,6 +7,15 @@ import (
 	"testing"
 )
 
+// The second run of a map must not wait for the memory that its first has claimed.
+func TestBadRecordInAFileWhoseDecoderTakesTheWholeReserve(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.write("in.bz2", s.packed("in.bz2", "a\t1\nbad\nc\t3\n"))
+	s.start("-D", "gostream.memory.mb=1", "-D", "gostream.skip.bad.records=1", "-input", "in.bz2",
+		"-mapper", "awk '/bad/ { exit 3 } 1'").succeeds().wantParts("a\t1\nc\t3\n")
+}
+
 // The mapper notes how many records it has worked on in each run. One kind fails when it meets the bad record,
 // and the other only at its end, which tells the search nothing.
 func TestOneBadRecordInAMillionCostsAtMostThreeRuns(t *testing.T) {
