@@ -162,7 +162,8 @@ func (b *builder) secrets() secret.Values {
 		if secret.IsName(name) {
 			secrets.Add(strings.TrimSpace(value))
 		}
-		if secrets.Add(secret.InURL(value)); len(secrets) > maxSecrets {
+		secrets.Add(secret.InURL(value))
+		if len(secrets) > maxSecrets {
 			b.fail("more than %d properties look like secrets, each of which must be masked in every message", maxSecrets)
 			break
 		}

@@ -150,7 +150,8 @@ func (s *Scheduler) Run(ctx context.Context, pool Pool) error {
 		}
 		var finished bool
 		var err error
-		if s.locked(func() { finished, err = s.advance() }); finished {
+		s.locked(func() { finished, err = s.advance() })
+		if finished {
 			return err
 		}
 		if err := s.awaitChange(ctx, arrivals, review.C); err != nil {

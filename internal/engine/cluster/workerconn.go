@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gostream/gostream/internal/conf/backoff"
 	"github.com/gostream/gostream/internal/engine/wire"
 	"github.com/gostream/gostream/internal/schedule"
 )
@@ -44,7 +45,9 @@ func (p *pool) serveWorker(conn *wire.Conn, id string) {
 
 // admit returns the member that a connection belongs to, or nil if none is expected.
 func (p *pool) admit(conn *wire.Conn, id string) (admitted *member) {
-	for began := time.Now(); ; time.Sleep(10 * time.Millisecond) {
+	ctx, cancel := context.WithTimeout(context.Background(), announcementLag)
+	defer cancel()
+	for range backoff.Tries(ctx, time.Millisecond, 10*time.Millisecond) {
 		p.mu.Lock()
 		m, closed := p.members[id], p.closed
 		if m != nil && m.conn == nil && m.stage == starting {
@@ -52,10 +55,11 @@ func (p *pool) admit(conn *wire.Conn, id string) (admitted *member) {
 			m.deadline.Stop() // heartbeats take over, however long the shipped files take
 		}
 		p.mu.Unlock()
-		if m != nil || closed || time.Since(began) > announcementLag {
-			return admitted
+		if m != nil || closed {
+			break
 		}
 	}
+	return admitted
 }
 
 func sendOrders(ctx context.Context, conn *wire.Conn, m *member) {

@@ -78,7 +78,8 @@ func (s *Slots) reportOn(id job.AttemptID, monitor *task.Monitor) (stop func()) 
 		}
 	})
 	return func() {
-		if close(finished); !first.Stop() {
+		close(finished)
+		if !first.Stop() {
 			<-stopped
 		}
 	}

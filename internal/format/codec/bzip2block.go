@@ -46,7 +46,8 @@ func (b *bzip2Block) decode(r *bitReader, crc uint32) (valid bool) {
 	if len(used) == 0 || !b.readCodes(r, len(used)+2) || !b.readSymbols(r, used) || origin >= len(b.links) {
 		return false
 	}
-	if b.invertTransform(origin); randomized {
+	b.invertTransform(origin)
+	if randomized {
 		derandomize(b.shortened)
 	}
 	// The CRC is the usual one with its bits in the other order.

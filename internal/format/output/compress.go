@@ -150,7 +150,8 @@ func (z *compressor) finish() (err error) {
 	for z.startBlock(true); len(z.busy) > 0 && err == nil; {
 		err = z.writeOldest()
 	}
-	if z.abort(); err != nil {
+	z.abort()
+	if err != nil {
 		return err
 	}
 	switch z.codec {

@@ -54,7 +54,8 @@ func TestHadoopsBugsAreNotReproduced(t *testing.T) {
 		{"input that is not read", `seq 999999 >in; gostream -input in -mapper 'head -n 1'`, "1"},
 		{"a combiner with two key fields", `printf 'a\t2\tx\na\t1\ty\n' >1; printf 'a\t0\tz\n' >2
 			gostream -D stream.num.map.output.key.fields=2 -input 1 2 -mapper cat -combiner cat`, "a 0 z a 1 y a 2 x"},
-		{"leading zeros", `printf '7\n10\n07\n7\n8\n' >in; gostream $byFields=-n -input in -mapper cat`, "7 07 7 8 10"},
+		{"numbers that Hadoop takes for equal", `printf '10.0.0.%s\n' 1 10 1 10 >in; gostream $byFields=-n -input in -mapper cat -reducer 'uniq -c'`, "2 10.0.0.1 2 10.0.0.10"},
+		{"leading zeros", `printf '7\n10\n07\n7\n8\n' >in; gostream $byFields=-n -input in -mapper cat`, "07 7 7 8 10"},
 		{"a long field separator", `printf 'a::b::2\nb::a::3\nc::c::1\n' >in
 			gostream $byFields=-k3,3 -D map.output.key.field.separator=:: -input in -mapper cat`, "c::c::1 a::b::2 b::a::3"},
 		{"a missing -conf", `gostream -conf absent.xml -input in; echo status $?`, "absent.xml … status 1"},

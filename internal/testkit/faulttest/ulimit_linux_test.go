@@ -3,6 +3,7 @@ package faulttest
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
 )
@@ -19,6 +20,18 @@ func TestDefaultBudgetFitsWhatTheRuntimeLeavesOfTheAddresses(t *testing.T) {
 		s.start("-mapper", "cat", "-reducer", "cat").succeeds().wantParts(sortedParts(manyRows, 1)...)
 		s.removeOutput()
 	}
+}
+
+func TestScratchDiskThatAllowsNoProgramsIsNamed(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.wrapper = []string{"unshare", "--mount", "sh", "-c", `mount -t tmpfs -o noexec none "$0" && exec "$@"`, s.temp}
+	if err := exec.Command(s.wrapper[0], append(s.wrapper[1:], "true")...).Run(); err != nil {
+		t.Skip("this user cannot mount a disk: ", err)
+	}
+	s.write("in.txt", "row\n")
+	s.write("m.sh", "#!/bin/sh\ncat\n")
+	s.start("-files", "m.sh", "-mapper", "m.sh").fails("noexec", "mapreduce.cluster.local.dir")
 }
 
 func TestFewerTasksRunUnderALimitOnProcesses(t *testing.T) {
