@@ -85,7 +85,7 @@ test-hadoop: build testcluster
 	.cache/testcluster run s3,yarn,yarn-ha $(CLUSTER_TEST) -run '^TestCluster' $(filter-out $(WITHOUT_HADOOP),$(CLUSTER_PACKAGES))
 
 test-slurm-s3: build testcluster
-	.cache/testcluster run s3,slurm $(CLUSTER_TEST) -run '^TestCluster' $(WITHOUT_HADOOP)
+	.cache/testcluster run s3,slurm,yarn-kerberos $(CLUSTER_TEST) -run '^TestCluster' $(WITHOUT_HADOOP)
 
 # Kerberos, wire encryption, erasure coding and viewfs. One test captures all loopback traffic, so the servers get
 # a network namespace of their own. Nothing can be downloaded there, and Maven must be told whose jars to use.

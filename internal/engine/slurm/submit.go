@@ -33,6 +33,9 @@ func (c client) Check(ctx context.Context, planned *plan.Job) error {
 
 // Submit starts the coordinator as a batch job, or as a step of the allocation that the caller is in.
 func (c client) Submit(ctx context.Context, launch cluster.Launch) error {
+	if err := launch.StageTokens(ctx); err != nil {
+		return err
+	}
 	coordinator := append([]string{launch.Binary.Path}, cluster.CoordinatorArgs(launch.JobFile.Path)...)
 	if c.inAllocation() {
 		return c.startStep(ctx, launch.Job.ID, launch.Log, coordinator)
