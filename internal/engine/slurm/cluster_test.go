@@ -138,7 +138,7 @@ func TestClusterTwoNodesGiveTheLocalEnginesBytes(t *testing.T) {
 func TestClusterKilledCoordinatorFailsCleanly(t *testing.T) {
 	s := enginetest.NewS3Site(t, target(t), nil)
 	j := s.StartUploading("cat")
-	run(s.Site, "scancel", "--batch", "--signal=QUIT", j.Now().ClusterID)
+	run(s.Site, "scancel", "--batch", "--signal=ABRT", j.Now().ClusterID)
 	if end := j.Wait(job.Failed); !strings.Contains(end.Error, "coordinator ended early") || !strings.Contains(end.Error, "goroutine") {
 		t.Errorf("failed with %q, which should quote the coordinator's log", end.Error)
 	}
@@ -227,12 +227,16 @@ func TestClusterPendingJobShowsSlurmsReason(t *testing.T) {
 func TestClusterRefusedSbatchGivesOneMessage(t *testing.T) {
 	s := newSite(t)
 	s.WriteRows(1)
+	s.Must(engine.Check(t.Context(), s.Plan(nil)))
 	for reason, setting := range map[string]properties{
 		"Memory specification can not be satisfied": {"gostream.slurm.memory.mb": "999999"},
 		"invalid partition specified: absent":       {"gostream.slurm.partition": "absent"},
 		"unrecognized option '--no-such'":           {"gostream.slurm.args": "--no-such"},
 	} {
 		planned := s.Plan(setting)
+		if err := engine.Check(t.Context(), planned); err == nil || !strings.Contains(err.Error(), "sbatch failed") {
+			t.Errorf("a dry run with %v gave %v", setting, err)
+		}
 		_, err := engine.Submit(t.Context(), planned, engine.Streams{})
 		if err == nil || !strings.Contains(err.Error(), reason) || strings.Contains(err.Error(), "\n") || s.Files("out") != nil {
 			t.Errorf("%v gave %v", setting, err)

@@ -41,8 +41,23 @@ func (Engine) Connect(site plan.Site) cluster.Client {
 // Name is empty, because clients may spell one ResourceManager's address in many ways.
 func (*client) Name(context.Context) string { return "" }
 
-// Check has nothing to add to the plan's checks: the ResourceManager tells its limits only with a new application's id.
-func (*client) Check(context.Context, *plan.Job) error { return nil }
+// Check refuses containers that the cluster cannot grant. The ResourceManager tells its limits only with a new
+// application's id, which goes unused. The queue is not checked, as placement rules may replace or make it.
+func (c *client) Check(ctx context.Context, planned *plan.Job) error {
+	if _, err := c.NewJobID(ctx); err != nil {
+		return err
+	}
+	return c.checkSizes(planned.Cluster.YARN)
+}
+
+func (c *client) checkSizes(settings plan.YARNSettings) error {
+	for _, size := range append([]plan.Container{settings.Master}, settings.Workers...) {
+		if err := checkSize(size, c.largest); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 func (c *client) Close() error { return c.manager.Close() }
 
@@ -111,10 +126,8 @@ func (c *client) Submit(ctx context.Context, launch cluster.Launch) error {
 // submission returns the job's SubmitApplicationRequestProto.
 func (c *client) submission(ctx context.Context, launch cluster.Launch) (hadooprpc.Message, error) {
 	settings := launch.Job.Cluster.YARN
-	for _, size := range append([]plan.Container{settings.Master}, settings.Workers...) {
-		if err := checkSize(size, c.largest); err != nil {
-			return nil, err
-		}
+	if err := c.checkSizes(settings); err != nil {
+		return nil, err
 	}
 	resources, err := localResources(ctx, launch)
 	if err != nil {

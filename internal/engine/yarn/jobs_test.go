@@ -220,6 +220,21 @@ func TestClusterRefusalsNameTheCause(t *testing.T) {
 	}
 }
 
+func TestClusterDryRunRefusesWhatSubmissionWould(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "yarn")
+	args := append(s.oneLine(), "-dryRun")
+	s.start(args...).wait(true, "yarn")
+	for property, want := range map[string]string{
+		"mapreduce.map.memory.mb=99999":  "largest container",
+		"mapreduce.job.priority=soon":    "VERY_HIGH",
+		"gostream.cluster.binary=absent": "no such file",
+		"yarn.resourcemanager.address=" + strings.TrimPrefix(s.properties["fs.defaultFS"], "hdfs://"): "not the ResourceManager's port",
+	} {
+		s.start(append(defines(property), args...)...).wait(false, want)
+	}
+}
+
 // The cases look at their output with ordinary tools, so their input and output are local.
 // The nodes share this disk. Shipped files and the shuffle pass through HDFS.
 // Starting containers is most of the cost, so each job has one worker.
