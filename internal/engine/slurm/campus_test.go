@@ -119,8 +119,8 @@ for try in $(seq 600); do [ "$(ls "$DIR" | grep -c seen-)" = 2 ] && break; sleep
 
 // Every case also shows that a plain user can work with a hidden partition, private nodes and a home on NFS.
 func TestClusterOnACampus(t *testing.T) {
-	if os.Geteuid() != 0 {
-		t.Skip("only root can make the nodes' namespaces and act as another user")
+	if out, err := exec.Command("unshare", "--net", "--mount", "sh", "-c", ": <>/dev/fuse").CombinedOutput(); err != nil {
+		t.Skipf("this needs root, on a machine that allows namespaces and FUSE: %v: %s", err, out)
 	}
 	c := startCampus(t)
 
