@@ -109,6 +109,7 @@ func (c *column) decodeDataPage(h *pageHeader, stored []byte) error {
 		count = bytes.Count(p.definitions, []byte{c.field.definition})
 	}
 	p.hasNulls = count < p.entries
+	//lint:ignore SA1019 Writers should no longer use PlainDictionary, but DuckDB and older tools do.
 	p.indexed = encoding == format.PlainDictionary || encoding == format.RLEDictionary
 	switch {
 	case count == 0:
