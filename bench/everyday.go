@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime"
@@ -13,6 +14,7 @@ type everydayJob struct {
 	make    string // writes the input as "partial"
 	cat     string // prints the input's text, given its name
 	mapper  string
+	reducer string // if not the one in Python
 	options string
 	// cutsAtLines says that GNU parallel may cut the input, and may start the mapper as often as it likes.
 	cutsAtLines bool
@@ -40,14 +42,30 @@ func (b *bench) everydayJobs() []everydayJob {
 	}
 }
 
+// parquetJob needs DuckDB, which writes the file and feeds the pipeline.
+func (b *bench) parquetJob() everydayJob {
+	bytes := max(int64(500e6*b.scale), 1000)
+	return everydayJob{title: "Sums over two of four Parquet columns, with `cat` and a compiled reducer; DuckDB feeds the pipeline",
+		input: fmt.Sprint("rows-", bytes, ".parquet"),
+		make: fmt.Sprint("workload generate events ", bytes) + ` | "$DUCKDB" -c "copy (select u, t % 9 qty, t, item from ` +
+			`read_csv('/dev/stdin', delim='\t', header=false, names=['u', 't', 'item'])) to 'partial' (format parquet)"`,
+		cat:    `"$DUCKDB" -c "copy (select u, qty from '%s') to '/dev/stdout' (delim '\t', header false)"`,
+		mapper: "cat", reducer: "workload sum", options: "--columns u,qty"}
+}
+
 func (b *bench) everyday(ctx context.Context) error {
-	const gnuParallel, reducer = "GNU parallel", "python3 bin/reducer.py"
+	const gnuParallel = "GNU parallel"
 	if _, err := b.time(ctx, `cp "$PYTHON_JOB"/*.py bin`); err != nil {
 		return err
 	}
-	b.table("Everyday jobs", "The mapper and reducer are in Python. Each peer's cell gives its time, and how many times as long as `gostream run` that is. "+
+	jobs := b.everydayJobs()
+	if len(b.installed(ctx, duckDB)) > 0 {
+		jobs = append(jobs, b.parquetJob())
+	}
+	b.table("Everyday jobs", "The mapper and reducer are in Python unless a row says otherwise. Each peer's cell gives its time, and how many times as long as `gostream run` that is. "+
 		"GNU parallel runs only the mapper, with `--pipe --block 8M`.", "Job", "gostream run", label(sortPipeline), gnuParallel)
-	for _, e := range b.everydayJobs() {
+	for _, e := range jobs {
+		reducer := cmp.Or(e.reducer, "python3 bin/reducer.py")
 		if err := b.makeOnce(ctx, e.input, e.make); err != nil {
 			return err
 		}
