@@ -58,8 +58,11 @@ func (b *bench) time(ctx context.Context, command string) (cost, error) {
 type racer struct {
 	name, command string
 	mayFail       bool // as DuckDB does when it runs out of memory
-	once          bool // it is too slow to repeat
+	onceIfSlow    bool // it is not repeated if it takes longer than slowSeconds
 }
+
+// slowSeconds is so long that a second's noise does not change what a peer's time says.
+const slowSeconds = 10
 
 // race runs the racers in turns, so that a change in the machine's speed touches all alike, and fails if
 // their outputs differ. It returns each one's median times and highest peak, unless that racer failed.
@@ -68,7 +71,7 @@ func (b *bench) race(ctx context.Context, j job, runs int, racers ...racer) (map
 	var outputs referee
 	for turn := range runs {
 		for _, r := range racers {
-			if len(costs[r.name]) < turn || r.once && turn > 0 {
+			if len(costs[r.name]) < turn || r.onceIfSlow && turn > 0 && costs[r.name][0].wall > slowSeconds {
 				continue
 			}
 			c, err := b.time(ctx, r.command)

@@ -43,7 +43,7 @@ func (b *bench) installed(ctx context.Context, among ...string) (peers []string)
 }
 
 func (b *bench) racer(ctx context.Context, j job, peer string) (racer, error) {
-	r := racer{name: peer, mayFail: peer == duckDB || peer == clickHouse || peer == hadoop, once: peer == hadoop}
+	r := racer{name: peer, mayFail: peer == duckDB || peer == clickHouse || peer == hadoop, onceIfSlow: peer != gostream}
 	switch peer {
 	case gostream:
 		r.command = b.gostream(j, "")

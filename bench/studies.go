@@ -35,6 +35,7 @@ func (b *bench) startup(ctx context.Context) error {
 	command := `"$GOSTREAM" ` + b.extra + " -mapper cat -reducer cat"
 	racers := []racer{
 		{name: "`cat` piped to `cat`", command: "mkdir out; cat <two-lines | cat >out/part-00000"},
+		{name: "`gostream run`", command: `mkdir out; "$GOSTREAM" run -m cat -r cat two-lines >out/part-00000`},
 		{name: "gostream, standard input to output", command: "mkdir out; " + command + " <two-lines >out/part-00000"},
 		{name: "gostream, `-input` to `-output`, synced", command: "mkdir tmp/unused; " + command + " -input two-lines -output out"},
 	}
@@ -142,21 +143,19 @@ func (b *bench) smallFiles(ctx context.Context) error {
 }
 
 func (b *bench) sync(ctx context.Context) error {
+	j, err := b.prepare(ctx, teraSort()) // whose output is as large as its input
+	if err != nil {
+		return err
+	}
+	costs, err := b.race(ctx, j, b.runs, racer{name: "unsynced", command: b.gostream(j, "")},
+		racer{name: "synced", command: b.gostream(j, "-D gostream.output.sync=true")})
+	if err != nil {
+		return err
+	}
+	without, with := costs["unsynced"].wall, costs["synced"].wall
 	b.table("The cost of syncing the output", "By default gostream syncs its output before it writes `_SUCCESS`.",
 		"Workload", "Not synced", "Synced", "Ratio")
-	for _, w := range []workload{wordCount(), teraSort()} {
-		j, err := b.prepare(ctx, w)
-		if err != nil {
-			return err
-		}
-		costs, err := b.race(ctx, j, b.runs, racer{name: "unsynced", command: b.gostream(j, "")},
-			racer{name: "synced", command: b.gostream(j, "-D gostream.output.sync=true")})
-		if err != nil {
-			return err
-		}
-		without, with := costs["unsynced"].wall, costs["synced"].wall
-		b.row(j.title(), seconds(without), seconds(with), ratio(with, without))
-	}
+	b.row(j.title(), seconds(without), seconds(with), ratio(with, without))
 	return nil
 }
 

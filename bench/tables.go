@@ -64,9 +64,7 @@ func (b *bench) raceGroup(ctx context.Context, group, heading string, workloads 
 	if slices.Contains(peers, alone) {
 		note += " For the mapper and reducer alone, the time is their CPU time divided by the number of cores."
 	}
-	if slices.Contains(peers, hadoop) {
-		note += " Hadoop ran once."
-	}
+	note += fmt.Sprintf(" A peer that took over %d s ran once.", slowSeconds)
 	b.table(heading, note, columns...)
 	for _, w := range workloads {
 		r, err := b.raceWorkload(ctx, w, peers)
