@@ -86,6 +86,7 @@ func (b *builder) inputFormat() {
 		KeySeparator:   b.text(prefix+"keyvaluelinerecordreader.key.value.separator", ""),
 		MaxLineLength:  b.limit(prefix + "linerecordreader.line.maxlength"),
 		MaxRecord:      b.job.MaxRecord,
+		CountLines:     b.job.Skip.Search,
 	}
 	if b.job.Input.MaxLineLength == math.MaxInt32 { // Hadoop's default, which is no limit.
 		b.job.Input.MaxLineLength = 0

@@ -38,7 +38,8 @@ type Config struct {
 	KeySeparator  string // mapreduce.input.keyvaluelinerecordreader.key.value.separator
 	MaxLineLength int    // mapreduce.input.linerecordreader.line.maxlength
 	Marks         Marks
-	MaxRecord     int // gostream.record.max.mb, in bytes
+	CountLines    bool // of pipes, so that a bad record can be named by its line
+	MaxRecord     int  // gostream.record.max.mb, in bytes
 
 	AddedCodecs   []codec.Codec        // those of hadoop-lzo in io.compression.codecs
 	MaxWindow     int64                // gostream.input.zstd.window.mb, in bytes

@@ -20,7 +20,7 @@ type held struct {
 	shift    int64  // from an offset in the stream to one in data or file
 	borrowed bool   // file is standard input
 	pending  int    // pieces that were offered and are not yet Done; guarded by the Source
-	// linesBefore counts the lines of the stream that precede the spool. Only `gostream run` keeps it.
+	// linesBefore counts the lines of the stream that precede the spool. The streaming flags keep it only under CountLines.
 	linesBefore int64
 
 	mu       sync.Mutex // lets the Source release a spool that is being written

@@ -79,7 +79,7 @@ func (l *LineCounts) Before(ctx context.Context, fs fsys.FS, c Config, p Piece) 
 		p.Form, p.Start, p.Skip = decodedText, p.Skip, 0
 	case p.held == nil:
 		from = l.nearest(p)
-	case p.held.shift < 0 && c.Cat == nil:
+	case p.held.shift < 0 && c.Cat == nil && !c.CountLines:
 		return 0, false
 	case p.held.shift < 0: // the spool has only the end of the stream
 		from = records.Position{Offset: -p.held.shift, Lines: p.held.linesBefore}
@@ -145,6 +145,24 @@ func countRecords(ctx context.Context, fs fsys.FS, c Config, s Split) (int64, er
 			return 0, errors.Join(err, reader.Close())
 		}
 	}
+}
+
+// lineEnds counts the lines that are written to it, which end as Hadoop's do: with LF, CRLF or CR.
+type lineEnds struct {
+	count   int64
+	afterCR bool
+}
+
+func (l *lineEnds) Write(b []byte) (int, error) {
+	if len(b) == 0 {
+		return 0, nil
+	}
+	l.count += int64(bytes.Count(b, []byte("\n")) + bytes.Count(b, []byte("\r")) - bytes.Count(b, []byte("\r\n")))
+	if l.afterCR && b[0] == '\n' {
+		l.count--
+	}
+	l.afterCR = b[len(b)-1] == '\r'
+	return len(b), nil
 }
 
 // lineCounter counts the lines that a reader leaves out for their length.

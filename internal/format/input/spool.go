@@ -30,12 +30,17 @@ func (s *Source) readPipe(ctx context.Context, path fsys.Path, isStdin bool) err
 
 func (s *Source) cutAsItArrives(ctx context.Context, in *pump, path fsys.Path) error {
 	size := max(s.config.MinSplit, cmp.Or(s.config.StdinBlockSize, defaultBlockSize))
+	var passed lineEnds
 	for start := int64(0); ; {
 		if err := s.awaitRoom(ctx, max(s.streams.Ahead, 1)); err != nil {
 			return err
 		}
 		spool := s.newSpool(start)
-		length, ended, err := s.spoolLines(spool, in, size)
+		var to io.Writer = spool
+		if s.config.CountLines {
+			to, spool.linesBefore = io.MultiWriter(spool, &passed), passed.count
+		}
+		length, ended, err := s.spoolLines(to, in, size)
 		if err != nil || length == 0 && start > 0 {
 			return err
 		}
@@ -62,7 +67,7 @@ func (s *Source) cutAtItsEnd(ctx context.Context, in *pump, path fsys.Path) erro
 }
 
 // spoolLines moves size bytes and the rest of their last line into a spool, or as much as the stream has.
-func (s *Source) spoolLines(spool *held, in *pump, size int64) (length int64, ended bool, err error) {
+func (s *Source) spoolLines(spool io.Writer, in *pump, size int64) (length int64, ended bool, err error) {
 	end := newBoundary("", at(size-1))
 	for {
 		b, err := in.peek(nil)

@@ -174,7 +174,7 @@ func (c Config) Identity(s Split) (Split, bool) {
 // Reading returns the part of c that decides how a split is read, and not where the input is or how it is cut.
 func (c Config) Reading() Config {
 	c.Paths, c.Stdin, c.StoredStdin, c.Recursive, c.IgnoreSubdirs = nil, false, fsys.Path{}, false, false
-	c.Maps, c.MinSplit, c.MaxSplit, c.StdinBlockSize = 0, 0, 0, 0
+	c.Maps, c.MinSplit, c.MaxSplit, c.StdinBlockSize, c.CountLines = 0, 0, 0, 0, false
 	if c.Cat != nil {
 		c.Cat = new(*c.Cat)
 		c.Cat.Inputs, c.Cat.Limit, c.Cat.Slots, c.Cat.Maps, c.Cat.Memory, c.Cat.Sorted = nil, 0, 0, 0, 0, false
