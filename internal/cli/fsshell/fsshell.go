@@ -180,7 +180,8 @@ func (s *shell) report(err error) {
 		return
 	}
 	s.failed = true
-	if s.stdout.Flush(); !s.stopped() {
+	s.stdout.Flush()
+	if !s.stopped() {
 		line, _, _ := strings.Cut(err.Error(), "\n")
 		fmt.Fprintf(s.stderr, "%s: %s\n", s.name, line)
 	}

@@ -135,7 +135,8 @@ func (s *shell) transferLocal(args []string, do func(from, to item) error) error
 	var sources []item
 	for _, arg := range args {
 		source, err := s.literal(s.files.OnLocalDisk(), arg)
-		if s.report(err); err == nil {
+		s.report(err)
+		if err == nil {
 			sources = append(sources, source)
 		}
 	}

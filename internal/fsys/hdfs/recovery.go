@@ -27,7 +27,8 @@ func (p *pipeline) dropNode(bad int, cause error) error {
 	if p.ctx.Err() != nil || errors.Is(cause, sasl.ErrMismatch) {
 		return cause
 	}
-	if p.fs.avoid(p.nodes[bad]); len(p.nodes) == 1 {
+	p.fs.avoid(p.nodes[bad])
+	if len(p.nodes) == 1 {
 		return fmt.Errorf("every DataNode of a block has failed, the last being %s: %w", p.nodes[0].address, cause)
 	}
 	p.nodes = slices.Delete(p.nodes, bad, bad+1)

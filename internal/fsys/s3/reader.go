@@ -77,7 +77,8 @@ func (r *reader) Read(data []byte) (n int, _ error) {
 		if ended = err == io.EOF; err == nil || ended {
 			return nil
 		}
-		if r.Close(); n > 0 {
+		r.Close()
+		if n > 0 {
 			return nil
 		}
 		return err

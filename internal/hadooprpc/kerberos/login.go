@@ -206,7 +206,8 @@ func (l *Login) serviceTicket(service string) (ticket, error) {
 	if serviceRealm != realm { // The user's realm vouches for the user to the cluster's.
 		ask(grantingService(serviceRealm), realm)
 	}
-	if ask(name, serviceRealm); err == nil {
+	ask(name, serviceRealm)
+	if err == nil {
 		l.tickets[service] = held
 	}
 	return held, err
