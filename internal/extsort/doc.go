@@ -10,6 +10,7 @@
 //	buffer.go     how records and their index share one piece of memory
 //	repeats.go    how equal records are counted instead of stored
 //	radix.go      how a buffer is sorted
+//	pages.go      how a run gets the cheaper kind of memory
 //	run.go        how a reducer finds its records in a run
 //	planner.go    how one merge is divided among the cores
 //	losertree.go  how a core merges, with offset-value codes

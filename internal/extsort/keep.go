@@ -56,7 +56,7 @@ func (b *Buffer) keptSize(parts int) int {
 	return size
 }
 
-func (s *Store) allocateRun(size int, hugePages bool) (*Run, error) {
+func (s *Store) allocateRun(size int, madeQuickly bool) (*Run, error) {
 	if size < minMappedBytes {
 		return &Run{store: s, memory: make([]byte, size)}, nil
 	}
@@ -64,7 +64,9 @@ func (s *Store) allocateRun(size int, hugePages bool) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	if hugePages {
+	if size >= minRoundedRun {
+		s.pages.supply(memory)
+	} else if madeQuickly {
 		askForHugePages(memory)
 	}
 	run := &Run{store: s, memory: memory}

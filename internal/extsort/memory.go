@@ -19,7 +19,7 @@ const (
 // mapMemory returns n zero bytes outside the Go heap, which take up memory only once touched.
 //
 // Huge pages pay where memory is read at random, or filled as fast as records arrive. Elsewhere small ones
-// are the safer choice: a virtual machine gives free huge pages back to its host, and is slow to get them again.
+// are the safer choice, for the reason that pages.go gives.
 func mapMemory(n int) ([]byte, error) {
 	start, err := unix.MmapPtr(-1, 0, nil, uintptr(withGuardPage(n)), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
 	if err != nil {

@@ -37,6 +37,7 @@ type Store struct {
 	forRuns      allowance    // what is left for finished runs
 	spareBatches allowance    // the part of the working memory that any merge may borrow
 	keptRuns     atomic.Int64 // how many runs were given memory
+	pages        pageChooser
 	compression  Compression
 	packAll      bool
 	spills       spillPool

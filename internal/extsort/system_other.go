@@ -7,3 +7,5 @@ func askForHugePages([]byte) {}
 func discardRange(SpillFile, int64, int64) {}
 
 func shortOfRoom(SpillFile) bool { return false }
+
+func takeSmallPages([]byte) bool { return false }
