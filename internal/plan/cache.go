@@ -31,8 +31,10 @@ type Cache struct {
 	// Combined means that what the combiner prints is kept. Otherwise it is what the mapper prints.
 	Combined bool
 
-	Watched []WatchedFile // those whose content is in a recipe
-	Planned time.Time
+	// The files whose content is in a recipe: those that the commands read where they lie, and those that are copied for them.
+	Watched, Shipped  []WatchedFile
+	ChangedInShipping string // set by AfterShipping
+	Planned           time.Time
 }
 
 // Recipe stands for a mapper and all that it depends on, but for its split.
@@ -184,7 +186,7 @@ func (b *builder) cachePaths(flags *jobflags.RunFlags) {
 	}
 }
 
-// recipe returns that of one mapper, and adds the files in it to c.Watched.
+// recipe returns that of one mapper, and has c watch the files in it.
 func (b *builder) recipe(ctx context.Context, c *Cache, mapper Step, properties map[string]string) Recipe {
 	planned := b.job
 	if mapper.Stages == nil && !c.Combined {
@@ -233,7 +235,7 @@ func (b *builder) recipe(ctx context.Context, c *Cache, mapper Step, properties 
 		return in.Inherited[name]
 	})
 	found.addShippedAnd(ctx, b.depends)
-	in.Files, c.Watched = found.contents(ctx), append(c.Watched, found.watched...)
+	in.Files = found.contents(ctx, c)
 
 	recipe := Recipe{Program: planned.Redact(program)}
 	for _, name := range slices.Sorted(maps.Keys(found.mentioned)) {

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -30,14 +31,28 @@ type WatchedFile struct {
 	Version fsys.Version
 }
 
+// AfterShipping returns the Cache for the tasks. Call it once the shipped files have been copied:
+// those need to be as they were planned only now, as the tasks read the copies.
+func (c *Cache) AfterShipping(ctx context.Context, files fsys.FS) *Cache {
+	if c == nil {
+		return nil
+	}
+	after := *c
+	after.Shipped, after.ChangedInShipping = nil, c.firstChanged(ctx, files, c.Shipped, false)
+	return &after
+}
+
 // ChangedFile returns a file of the recipes that has changed since the job was planned, or "".
 // A map that ends after such a change may have read either content, and must not be kept.
-//
-// On a cluster's node a local path may lead to no file, or to the node's own copy of a program.
-// There a file counts as changed only if it was written after the job was planned.
 func (c *Cache) ChangedFile(ctx context.Context, files fsys.FS, onNode bool) string {
+	return cmp.Or(c.ChangedInShipping, c.firstChanged(ctx, files, c.Watched, onNode))
+}
+
+// firstChanged allows for a cluster's node, where a local path may lead to no file, or to the node's own copy of
+// a program. There a file counts as changed only if it was written after the job was planned.
+func (c *Cache) firstChanged(ctx context.Context, files fsys.FS, among []WatchedFile, onNode bool) string {
 	const maxClockSkew = time.Minute
-	for _, watched := range c.Watched {
+	for _, watched := range among {
 		info, err := files.Stat(ctx, watched.Path)
 		isNodesOwn := onNode && watched.Path.IsLocal() && (err != nil || info.Version.Changed < c.Planned.Add(-maxClockSkew).UnixNano())
 		if !isNodesOwn && (err != nil || info.Version != watched.Version) {
@@ -51,15 +66,23 @@ func (c *Cache) ChangedFile(ctx context.Context, files fsys.FS, onNode bool) str
 type dependencies struct {
 	*builder
 	files     map[string]dependency // by the name that stands for the file in the recipe
-	watched   []WatchedFile
-	spellings map[string][][]byte // of each property that has not been mentioned yet
+	spellings map[string][][]byte   // of each property that has not been mentioned yet
 	mentioned map[string]bool
 }
 
 type dependency struct {
 	fsys.Info
-	isGuess bool // a word of a command happens to name it, so it need not be readable
+	origin origin
 }
+
+// origin is why a file counts.
+type origin uint8
+
+const (
+	namedByWord origin = iota // perhaps by chance, so it need not be readable
+	namedByUser
+	shippedFile
+)
 
 // newDependencies returns an empty set that looks out for some properties.
 func newDependencies(b *builder, properties []string) *dependencies {
@@ -89,14 +112,14 @@ func (d *dependencies) addNamedBy(ctx context.Context, commands string, getenv f
 		if err != nil || !info.Mode.IsRegular() || strings.HasPrefix(file.Path, "/dev/") { // /dev/stderr may lead to a log
 			return false
 		}
-		d.files[name] = dependency{info, true}
+		d.files[name] = dependency{info, namedByWord}
 		return true
 	}
 	var scripts, programs []string
 	searched := d.commandPath()
 	for _, word := range cmdline.PossibleFiles(commands, getenv) {
 		isShipped := slices.ContainsFunc(d.job.Shipped, func(entry dcache.Entry) bool { return entry.Name == path.Clean(word) })
-		if add("word "+word, d.inLaunchDir(word)) || isShipped {
+		if isVisible := !d.job.Isolate || filepath.IsAbs(word); isVisible && add("word "+word, d.inLaunchDir(word)) || isShipped {
 			scripts = append(scripts, word)
 		}
 		if !strings.Contains(word, "/") && slices.ContainsFunc(searched, func(dir string) bool {
@@ -119,7 +142,7 @@ func (d *dependencies) addNamedBy(ctx context.Context, commands string, getenv f
 
 // addShippedAnd adds all that the job ships, and some more files and folders.
 func (d *dependencies) addShippedAnd(ctx context.Context, paths []fsys.Path) {
-	add := func(name string, source fsys.Path) {
+	add := func(name string, source fsys.Path, why origin) {
 		info, err := d.builder.files.Stat(ctx, source)
 		if errors.Is(err, fs.ErrNotExist) {
 			d.fail("the mapper depends on %s: %w", source, fs.ErrNotExist)
@@ -128,51 +151,55 @@ func (d *dependencies) addShippedAnd(ctx context.Context, paths []fsys.Path) {
 		} else if !info.IsDir && !info.Mode.IsRegular() {
 			d.fail("the mapper depends on %s, which is neither a plain file nor a folder", source)
 		} else {
-			d.addTree(ctx, name, info)
+			d.addTree(ctx, name, info, why)
 		}
 	}
 	for _, entry := range d.job.Shipped { // Where they come from does not show to the mapper.
-		add(either(entry.Archive, "archive ", "shipped ")+entry.Name, pathOf(entry.Source))
+		add(either(entry.Archive, "archive ", "shipped ")+entry.Name, pathOf(entry.Source), shippedFile)
 	}
 	for _, source := range paths {
-		add("depends "+source.String(), source)
+		add("depends "+source.String(), source, namedByUser)
 	}
 }
 
 // addTree leaves out the folders that running the job changes.
-func (d *dependencies) addTree(ctx context.Context, name string, info fsys.Info) {
+func (d *dependencies) addTree(ctx context.Context, name string, info fsys.Info, why origin) {
 	switch base := info.Path.Base(); {
 	case d.err != nil:
 	case info.Mode.IsRegular():
-		d.files[name] = dependency{Info: info}
+		d.files[name] = dependency{info, why}
 	case info.IsDir && base != "__pycache__" && base != mapcache.RootName && info.Path != d.job.Commit.Output:
 		children, err := d.builder.files.List(ctx, info.Path)
 		d.check(err)
 		for _, child := range children {
-			d.addTree(ctx, name+"/"+child.Path.Base(), child)
+			d.addTree(ctx, name+"/"+child.Path.Base(), child, why)
 		}
 	}
 }
 
-// contents reads the files, and returns the digest of each.
-func (d *dependencies) contents(ctx context.Context) map[string]mapcache.Digest {
+// contents reads the files, and returns the digest of each. It has c watch them.
+func (d *dependencies) contents(ctx context.Context, c *Cache) map[string]mapcache.Digest {
 	var versions []fsys.Version
 	for _, file := range d.files {
 		versions = append(versions, file.Version)
 	}
 	d.check(fsys.AwaitNextTick(ctx, versions))
-	digests, byPath := map[string]mapcache.Digest{}, map[fsys.Path]mapcache.Digest{}
+	digests := map[string]mapcache.Digest{}
 	for _, name := range slices.Sorted(maps.Keys(d.files)) {
-		file := d.files[name]
-		if byPath[file.Path] == "" && d.err == nil {
-			digest, err := d.read(ctx, file.Info)
-			if file.isGuess && errors.Is(err, fs.ErrPermission) {
-				digest, err = mapcache.DigestOf(file.Version), nil
-			}
-			d.check(err)
-			byPath[file.Path], d.watched = digest, append(d.watched, WatchedFile{file.Path, file.Version})
+		if d.err != nil {
+			break
 		}
-		digests[name] = byPath[file.Path]
+		file := d.files[name]
+		digest, err := d.read(ctx, file.Info)
+		if err != nil && file.origin == namedByWord {
+			digest, err = mapcache.DigestOf(file.Version), nil
+		}
+		d.check(err)
+		list := &c.Watched
+		if file.origin == shippedFile {
+			list = &c.Shipped
+		}
+		digests[name], *list = digest, append(*list, WatchedFile{file.Path, file.Version})
 	}
 	return digests
 }

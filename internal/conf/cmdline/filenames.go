@@ -1,21 +1,30 @@
 package cmdline
 
 import (
+	"bytes"
+	"cmp"
 	"os"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
 )
 
 // PossibleFiles returns all that might be the name of a file that a command reads, sorted. Most of them name nothing.
 //
 // It errs on the side of too many, and so looks inside quoted text too: sh -c 'python3 map.py --model=big.bin'
-// gives map.py and big.bin. A ~ and $NAME are expanded by getenv. What follows > or >> is written, and is left out.
+// gives map.py and big.bin. A ~ and $NAME are expanded by getenv. A file to which the shell redirects output is left out.
 func PossibleFiles(command string, getenv func(string) string) []string {
-	written := regexp.MustCompile(`(^|[^=<-])>>?\s*("[^"]*"|'[^']*'|[^\s;&|)'"]+)`)
 	quoted := regexp.MustCompile(`'[^']*'|"[^"]*"|([^\s\\'"]|\\ )+`)
-	expanded := os.Expand(written.ReplaceAllString(command, "$1 "), getenv)
+	variable := regexp.MustCompile(`^[#!]?(\w*)(:?[-=](.*))?`) // NAME, and the default of ${NAME:-default}
+	text := []byte(command)
+	blankWrittenFiles(text)
+	expanded := os.Expand(string(text), func(reference string) string {
+		parts := variable.FindStringSubmatch(reference)
+		return cmp.Or(getenv(parts[1]), parts[3])
+	})
 
 	// Whole words come first, since a name may hold spaces and any punctuation.
 	var words []string
@@ -54,4 +63,30 @@ func PossibleFiles(command string, getenv func(string) string) []string {
 	}
 	slices.Sort(names)
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })
+}
+
+// blankWrittenFiles overwrites with spaces the targets of > and >> in a shell command, and in those that it gives to sh -c.
+func blankWrittenFiles(command []byte) {
+	file, err := syntax.NewParser().Parse(bytes.NewReader(command), "")
+	if err != nil {
+		return
+	}
+	textOf := func(node syntax.Node) []byte { return command[node.Pos().Offset():node.End().Offset()] }
+	syntax.Walk(file, func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case *syntax.Redirect:
+			runsCommand := bytes.ContainsAny(textOf(node.Word), "(`") // as in > >(python3 log.py)
+			if slices.Contains([]syntax.RedirOperator{syntax.RdrOut, syntax.AppOut, syntax.RdrAll, syntax.AppAll}, node.Op) && !runsCommand {
+				target := textOf(node.Word)
+				copy(target, bytes.Repeat([]byte{' '}, len(target)))
+			}
+		case *syntax.CallExpr:
+			if args := node.Args; len(args) > 2 && slices.Contains([]string{"sh", "bash"}, path.Base(args[0].Lit())) && args[1].Lit() == "-c" {
+				if script := textOf(args[2]); len(args[2].Parts) == 1 && (script[0] == '"' || script[0] == '\'') {
+					blankWrittenFiles(script[1 : len(script)-1])
+				}
+			}
+		}
+		return true
+	})
 }

@@ -23,6 +23,12 @@ func TestPossibleFiles(t *testing.T) {
 		{"python3 -m jobs.map", "jobs/map.py", ""},
 		{"cd lib && sh map.sh", "lib/map.sh", ""},
 		{"join - <(sort table) 2>>log", "table", "log"},
+		{`sh -c "echo >> log; sh map.sh"`, "map.sh", "log"},
+		{"grep '>' | python3 map.py | tr 'a' 'b'", "map.py", ""},
+		{"tee > >(python3 log.py)", "log.py", ""},
+		{`awk "\$1 > $JOB"`, "/srv/job", ""},
+		{"sh ${JOB:-.}/map.sh", "/srv/job/map.sh", ""},
+		{"sh ${UNSET:-lib}/map.sh", "lib/map.sh", ""},
 		{"echo >> 'my log'; cat < table", "table", "my log"},
 	} {
 		names := PossibleFiles(test.command, func(name string) string { return env[name] })
@@ -30,4 +36,13 @@ func TestPossibleFiles(t *testing.T) {
 			t.Errorf("%s gave %q", test.command, names)
 		}
 	}
+}
+
+func FuzzPossibleFiles(f *testing.F) {
+	f.Add(`cd a && sh -c 'echo >> "b c"; python3 -m d ${E:-f}' <<EOF > g`)
+	f.Fuzz(func(t *testing.T, command string) {
+		if names := PossibleFiles(command, func(string) string { return "" }); !slices.IsSorted(names) || slices.Contains(names, "") {
+			t.Errorf("%q gave %q", command, names)
+		}
+	})
 }

@@ -203,12 +203,10 @@ func (s *session) stageProgram(ctx context.Context, staged *stagedJob, binary fs
 	if err := s.files.MkdirAll(ctx, staged.Data.Join(shuffleName)); err != nil {
 		return err
 	}
-	if cache := job.Cache; cache != nil {
-		// The nodes may not see the originals of the copies that were just made, and so cannot check them.
-		if file := cache.ChangedFile(ctx, s.files, false); file != "" {
-			return fmt.Errorf("%s was changed while the job was submitted; submit it again", file)
-		}
-		s.files.Stat(ctx, cache.Dir) // The job gets a token for each HDFS that the submitter has used.
+	if job.Cache = job.Cache.AfterShipping(ctx, s.files); job.Cache != nil {
+		// The job gets a token for each HDFS that the submitter has used. Any trouble with these is for the tasks to tell.
+		s.files.Stat(ctx, job.Cache.Dir)
+		job.Cache.ChangedFile(ctx, s.files, false)
 	}
 	staged.Submitted = schedule.Submitted(job)
 	jobFile := staged.control().Join(jobName)

@@ -130,6 +130,7 @@ func (j *Job) run(ctx context.Context, output commit.Job, options task.Options) 
 	runner, err := task.NewRunner(ctx, &j.plan, options)
 	if err == nil {
 		j.cleanups = append(j.cleanups, runner.Close)
+		j.plan.Cache = j.plan.Cache.AfterShipping(ctx, options.FS)
 		err = j.coordinator.Run(ctx, newPool(ctx, runner, options, &j.log))
 	} else {
 		err = errors.Join(cmp.Or(context.Cause(ctx), err), output.Abort(ctx))

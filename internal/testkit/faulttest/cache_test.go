@@ -214,7 +214,7 @@ func TestEveryOperationOnTheCacheMayFail(t *testing.T) {
 		t.Run(fmt.Sprint("for good: ", lasting), func(t *testing.T) {
 			t.Parallel()
 			cache := t.TempDir() + "/kept"
-			j := newSmallJob(t, "out", "gostream.cache.dir="+cache)
+			j := newSmallJob(t, "out", "gostream.cache.dir="+cache, "mapreduce.job.maps=2", "mapreduce.local.map.tasks.maximum=1")
 			var injected sync.Map // the kinds of operation that were failed
 			run := func(d disk) {
 				if failure := j.run(d); failure != "" {
@@ -260,7 +260,7 @@ func TestEveryOperationOnTheCacheMayFail(t *testing.T) {
 func TestAFullCacheDiskGivesOneWarningAndTheRightResult(t *testing.T) {
 	t.Parallel()
 	cache := t.TempDir()
-	j := newSmallJob(t, "out", "gostream.cache.dir="+cache)
+	j := newSmallJob(t, "out", "gostream.cache.dir="+cache, "mapreduce.job.maps=2")
 	failure, warnings := j.runAndListen(newDisk(func(op string, p fsys.Path) error {
 		if op == "write" && strings.HasPrefix(p.Path, cache) {
 			return syscall.ENOSPC
