@@ -164,10 +164,8 @@ func (s *Scheduler) succeed(t *taskState, winner int, result task.Result) error 
 	if err := s.noteSkipped(t, result.Skipped); err != nil {
 		return err
 	}
-	var record *job.Attempt
-	if t.winner = winner; winner != noAttempt {
-		record = new(s.history[winner])
-	}
+	t.winner = winner
+	record := new(s.history[winner])
 	if t.phase == s.maps {
 		s.journal.add(journalEntry{Map: t.index, Result: &result, Attempt: record})
 	}
@@ -178,11 +176,7 @@ func (s *Scheduler) succeed(t *taskState, winner int, result task.Result) error 
 	s.samples.Add(result.Samples)
 	s.noteLargeParts(result.Large)
 	for _, warning := range result.Warnings {
-		id := job.AttemptID{Job: s.Job.ID, Kind: t.phase.kind, Task: t.index}
-		if record != nil {
-			id = record.ID
-		}
-		s.warn(id, warning)
+		s.warn(record.ID, warning)
 	}
 	s.counters.Merge(result.Counters)
 	if limit := s.Job.MaxCounters; limit > 0 && s.counters.UserCount() > limit {

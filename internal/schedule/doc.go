@@ -38,5 +38,5 @@
 // # When the coordinator is lost (journal.go, restore.go)
 //
 // On a cluster, finished maps and merges are written to a journal in staging. The next coordinator reads it, and starts
-// with those maps finished. A job may also be given finished maps, in Config.Finished.
+// with those maps finished.
 package schedule

@@ -52,7 +52,7 @@ const (
 type journalEntry struct {
 	Map     int // the task's number
 	Result  *task.Result
-	Attempt *job.Attempt // nil if the job started with the map finished
+	Attempt *job.Attempt
 
 	Inputs []shuffle.Ref
 	Merged *shuffle.Ref

@@ -74,9 +74,7 @@ func (s *Scheduler) runMapsAgain(ranks []int) {
 		t := s.mapsByRank[rank]
 		t.stage, t.failures = started, 0
 		t.losses++
-		if t.winner != noAttempt {
-			s.history[t.winner].Outcome, s.history[t.winner].Note = job.Killed, "its output was lost"
-		}
+		s.history[t.winner].Outcome, s.history[t.winner].Note = job.Killed, "its output was lost"
 		s.maps.succeeded--
 		s.maps.weightDone -= t.weight
 		s.maps.requeue(t)

@@ -6,8 +6,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/gostream/gostream/internal/fsys"
-	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/shuffle"
 	"github.com/gostream/gostream/internal/task"
 )
@@ -65,22 +63,4 @@ func TestOutputThatIsAlwaysLostFailsTheJob(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 	})
-}
-
-func TestJobStartsWithFinishedMapsAndCanLoseThem(t *testing.T) {
-	for _, reducers := range []int{0, 2} {
-		synctest.Test(t, func(t *testing.T) {
-			s := newSimulation(t, 3, reducers, nodes(1, 1)...)
-			known := func(file string) task.Result {
-				return task.Result{Counters: job.Counters{"runs": {"map": 1}}, MapOutput: shuffle.Ref{Records: 1, File: fsys.Local(file)}}
-			}
-			s.config.Finished = map[int]task.Result{0: known("/a"), 1: known("/b"), 2: known("/c")}
-			s.fate = failsToRead(true, func(_ Worker, ref shuffle.Ref) bool { return ref.Task == 1 && ref.Try < 0 })
-			status := s.mustRun()
-			s.checkCountedOnce(status)
-			if n := jobCounter(status, "Launched map tasks"); n != int64(reducers/2) {
-				t.Errorf("%d maps ran for %d reducers", n, reducers)
-			}
-		})
-	}
 }

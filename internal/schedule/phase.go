@@ -21,9 +21,6 @@ const (
 	givenUp                // it has failed too often
 )
 
-// noAttempt is the winner of a map whose result the job started with.
-const noAttempt = -1
-
 // taskState is one map, merge or reducer.
 type taskState struct {
 	phase    *phase
@@ -33,7 +30,7 @@ type taskState struct {
 	weight   int64          // its share of the phase's progress
 	tries    int            // attempts started
 	failures int            // attempts that count against the limit
-	winner   int            // once it has succeeded: the place in the history of the attempt that counts, or noAttempt
+	winner   int            // once it has succeeded: the place in the history of the attempt that counts
 	losses   int            // how often the map's output was lost
 	running  []*attempt
 

@@ -2,13 +2,11 @@ package schedule
 
 import (
 	"context"
-	"maps"
-	"slices"
 
 	"github.com/gostream/gostream/internal/job"
 )
 
-// restore records the maps that need not run: those that an earlier coordinator saw finish, and Config.Finished.
+// restore records the maps that need not run, as an earlier coordinator saw them finish.
 func (s *Scheduler) restore(ctx context.Context) (err error) {
 	if s.Staging != nil {
 		journal := &journal{Staging: *s.Staging, log: s.Log, firstTry: s.FirstTry}
@@ -21,15 +19,6 @@ func (s *Scheduler) restore(ctx context.Context) (err error) {
 		}
 		s.journal = journal // only now, so that what was replayed is not written again
 	}
-	s.locked(func() {
-		for _, i := range slices.Sorted(maps.Keys(s.Finished)) {
-			if t, result := s.maps.tasks[i], s.Finished[i]; err == nil && t.stage != succeeded {
-				result.MapOutput.Task, result.MapOutput.Try = i, -1 // no attempt of this job made it
-				err = s.succeed(t, noAttempt, result)
-			}
-		}
-		s.Finished = nil
-	})
 	return err
 }
 
@@ -43,9 +32,9 @@ func (s *Scheduler) replayJournal(entries []journalEntry) error {
 		case e.Lost != nil:
 			s.runMapsAgain(s.catalog.Lose(*e.Lost))
 		case s.maps.tasks[e.Map].stage != succeeded:
-			winner := noAttempt
-			if e.Attempt != nil {
-				winner, s.history = len(s.history), append(s.history, *e.Attempt)
+			winner := len(s.history)
+			s.history = append(s.history, *e.Attempt)
+			if !e.Result.Reused {
 				s.count("Launched", job.Map)
 			}
 			if err := s.succeed(s.maps.tasks[e.Map], winner, *e.Result); err != nil {

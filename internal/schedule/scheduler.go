@@ -15,7 +15,6 @@ import (
 	"github.com/gostream/gostream/internal/plan"
 	"github.com/gostream/gostream/internal/shuffle"
 	"github.com/gostream/gostream/internal/shuffle/partition"
-	"github.com/gostream/gostream/internal/task"
 )
 
 // reviewInterval is how often the rules that depend on time are applied. No ordinary step waits for it.
@@ -29,9 +28,6 @@ type Config struct {
 	Output commit.Job    // is told of winners and losers; ending it is for the caller
 	Log    *job.Log
 
-	// Finished holds, by their place in Splits, the maps that need not run because their result is known already.
-	// Each counts as if an attempt had just given that result, and does run if its output turns out to be lost.
-	Finished map[int]task.Result
 	// Only, if set, names by its Kind and Task the one task to run. For a reducer, all the maps run first.
 	Only *job.AttemptID
 	// Staging is set if the maps' output goes into files there. Small ones are then merged, and

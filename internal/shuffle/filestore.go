@@ -28,12 +28,7 @@ func (s fileStore) Put(ctx context.Context, ref Ref, runs []*extsort.Run) (Ref, 
 	return ref, errors.Join(err, extsort.Release(runs))
 }
 
-// Export writes runs as a file of map output, and returns the Size of a Ref to it. The runs stay the caller's.
-func (x *Exchange) Export(ctx context.Context, file io.Writer, runs []*extsort.Run) (size int64, err error) {
-	size, _, err = x.export(ctx, file, runs, nil)
-	return size, err
-}
-
+// export writes runs as a file of map output, and returns the Size of a Ref to it. The runs stay the caller's.
 func (x *Exchange) export(ctx context.Context, file io.Writer, runs []*extsort.Run, written func(int64)) (size int64, _ index, err error) {
 	var index indexWriter
 	var reported int64
@@ -69,7 +64,7 @@ func (x *Exchange) export(ctx context.Context, file io.Writer, runs []*extsort.R
 }
 
 // framesInStretch sets how fine the index of a Sampled file is. A reducer reads about one stretch more than it needs,
-// so there are several for each reducer, and enough for a later job with more reducers. But the coordinator
+// so there are several for each reducer. But the coordinator
 // is sent every index, so a large file's stretches are not made so short that reading one costs next to nothing.
 func (x *Exchange) framesInStretch(runs []*extsort.Run) int {
 	const frameBytes, stretchesOfReducer, minStretches, shortStretch = 32 << 10, 4, 256, 256 << 10
