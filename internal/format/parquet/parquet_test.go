@@ -320,3 +320,12 @@ func FuzzFile(f *testing.F) {
 		}
 	})
 }
+
+func FuzzProjection(f *testing.F) {
+	f.Add("message m { optional group boat (LIST) { optional double length=3; } optional binary name (UTF8); }")
+	f.Fuzz(func(t *testing.T, schema string) {
+		if fields, err := ParseProjection(schema); err == nil && (len(fields) == 0 || fields[0].Name == "") {
+			t.Fatalf("%q gives %+v", schema, fields)
+		}
+	})
+}
