@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/gostream/gostream/internal/fsys/mount"
 	"github.com/gostream/gostream/internal/hadooprpc"
@@ -63,6 +64,20 @@ func (s *site) expectNowhere(secrets [][]byte, dirs ...string) {
 			s.Errorf("%s holds no file to look at", dir)
 		}
 	}
+}
+
+// On this kind of cluster a token lapses after 30 seconds unless it is renewed.
+func TestSecuredTheResourceManagerRenewsAJobsTokens(t *testing.T) {
+	s := securedSite(t, "yarn-kerberos-authentication")
+	s.hold("m")
+	j := s.start("-D", "mapreduce.job.maps=1", "-files", "gate.sh", "-mapper", `sh -c 'cp $HADOOP_TOKEN_FILE_LOCATION $SITE/tokens; exec ./gate.sh m cat'`)
+	j.awaitVisits("m", 1)
+	lapsed := time.After(31 * time.Second)
+	t.Parallel() // The other tests run meanwhile.
+	<-lapsed
+	s.await("the token to work", func() bool { return s.refusal("fs", "-tokenCacheFile", "tokens", "-ls") == "" })
+	s.release("m")
+	j.wait(true)
 }
 
 func TestSecuredAJobRunsOnTokensThatNothingShows(t *testing.T) {

@@ -113,6 +113,18 @@ func TestAViewsOwnFoldersCannotBeChanged(t *testing.T) {
 	}
 }
 
+func TestNothingIsMadeOutsideTheLinks(t *testing.T) {
+	files, p := New(withTable("link./data=file://"+t.TempDir())), fsys.Path{Scheme: fsys.SchemeView, Host: "c", Path: "/new"}
+	for _, err := range []error{files.Mkdir(t.Context(), p), fsys.WriteFile(t.Context(), files, p, nil)} {
+		if !errors.Is(err, fs.ErrPermission) {
+			t.Errorf("got %v", err)
+		}
+	}
+	if err := files.MkdirAll(t.Context(), p.Join("deep")); err == nil || !strings.Contains(err.Error(), "below no mount point") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestOnlyTheSettingsOfLinksInReachAreRead(t *testing.T) {
 	for pattern, want := range map[string]int{"/data/a/*": 1, "/data/*/x": 2, "/": 3} {
 		c := withTable("link./data/a=hdfs://ns1/", "link./data/b=hdfs://ns2/", "link./tmp=hdfs://ns3/")

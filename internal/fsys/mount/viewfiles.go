@@ -28,7 +28,7 @@ func outsideLinks(p fsys.Path) error {
 }
 
 func readOnly(p fsys.Path) error {
-	return viewError{p, "the folders and mount points of a viewfs mount table cannot be changed", fs.ErrPermission}
+	return viewError{p, "this is part of the viewfs mount table, which cannot be changed; name a path below a mount point", fs.ErrPermission}
 }
 
 // view returns a host's view, which it reads once.
@@ -75,12 +75,16 @@ func (t *Table) Movable(p fsys.Path) (fsys.Path, error) {
 	return t.follow(p)
 }
 
-// makeInnerParent gives the fallback the inner folder in which p is about to be made.
+// makeInnerParent gives the fallback the inner folder in which p is about to be made. With no fallback nothing can be made there.
 func (t *Table) makeInnerParent(ctx context.Context, p fsys.Path) error {
-	if parent, _ := t.find(p.Dir()); parent.inner && !parent.target.IsZero() {
-		return t.MkdirAll(ctx, parent.target)
+	parent, _ := t.find(p.Dir())
+	switch at, _ := t.find(p); {
+	case !parent.inner || at.fixed:
+		return nil
+	case parent.target.IsZero():
+		return readOnly(p.Dir())
 	}
-	return nil
+	return t.MkdirAll(ctx, parent.target)
 }
 
 func (t *Table) innerFolder(p fsys.Path) fsys.Info {

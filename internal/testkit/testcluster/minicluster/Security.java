@@ -64,6 +64,9 @@ final class Security {
     servers.set("dfs.web.authentication.kerberos.keytab", keytab(WEB));
     servers.set("dfs.block.access.token.enable", "true");
     servers.set("ignore.secure.ports.for.testing", "true"); // The DataNodes' web pages need no TLS.
+    if (protection.equals("authentication")) { // A test waits for a token to be renewed.
+      servers.set("dfs.namenode.delegation.token.renew-interval", "30000");
+    }
 
     Configuration login = new Configuration();
     core.forEach(entry -> login.set(entry.getKey(), entry.getValue()));
