@@ -19,7 +19,7 @@ const (
 // cpuShares divides gostream's own CPU time by how many cores could do it.
 type cpuShares struct {
 	pipes float64 // feeding the busiest reducer, and taking its output
-	other float64 // planning that reducer's merge, and the job's own steps: listing, scheduling, committing
+	other float64 // planning that reducer's merge, freeing its spills, and the job's own steps: listing, scheduling, committing
 }
 
 func (s cpuShares) serial() float64 { return s.pipes + s.other }
@@ -44,7 +44,7 @@ func sharesOf(p *profile.Profile) cpuShares {
 			if !belongsToRuntime(sample) {
 				ofJob += cpu
 			}
-		case label("stage") == "plan":
+		case label("stage") == "plan", label("stage") == "free":
 			reducers[task] = reducer{r.pipes, r.planning + cpu}
 		default:
 			reducers[task] = reducer{r.pipes + cpu, r.planning}

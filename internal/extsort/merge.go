@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"runtime/pprof"
+	"sync"
 	"sync/atomic"
 
 	"github.com/valyala/bytebufferpool"
@@ -105,8 +106,20 @@ func (m *merge) run(ctx context.Context, emit func([]byte) error) (stats MergeSt
 		m.planner.open.release()
 	}()
 
+	var passed *consumer
+	if m.Consume {
+		passed = newConsumer(m.segments)
+	}
+	if passed != nil {
+		var punching sync.WaitGroup
+		punching.Go(func() {
+			pprof.Do(ctx, pprof.Labels("stage", "free"), func(ctx context.Context) { passed.punch(ctx.Done()) })
+		})
+		defer punching.Wait()
+		defer stop()
+	}
+
 	var open Group
-	var passed consumer
 	for b := range m.started { // even after an error, to wait for each worker
 		for chunk := range b.chunks {
 			if err = cmp.Or(err, context.Cause(ctx)); err == nil {
@@ -123,8 +136,8 @@ func (m *merge) run(ctx context.Context, emit func([]byte) error) (stats MergeSt
 			stop()
 		} else {
 			open = stats.join(open, &b.groups)
-			if m.Consume {
-				passed.free(m.segments, b)
+			if passed != nil {
+				passed.free(b)
 			}
 			if m.Progress != nil {
 				m.Progress(int64(b.covered))

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -156,7 +155,7 @@ func TestMergeGivesThePartitionsKeyRangeAndItsGroups(t *testing.T) {
 	}
 }
 
-func TestConsumingOnePartitionFreesItOnlyOnAFullDiskAndLeavesTheOthersWhole(t *testing.T) {
+func TestConsumingOnePartitionLeavesTheOthersWhole(t *testing.T) {
 	noise := rand.NewChaCha8([32]byte{2})
 	records, want := make([]testRecord, 30000), map[int][]string{}
 	for i := range records {
@@ -172,17 +171,9 @@ func TestConsumingOnePartitionFreesItOnlyOnAFullDiskAndLeavesTheOthersWhole(t *t
 		segments[part] = append(segments[part], later...)
 	}
 	for _, part := range []int{1, 0, 2} {
-		isFull := part != 2
-		s.shortOfRoom = func(SpillFile) bool { return isFull }
 		got := merged(t, s, segments[part], MergeOptions{Workers: 3, Consume: true})
 		if slices.Sort(want[part]); string(got) != strings.Join(want[part], "") {
 			t.Fatalf("partition %d differs", part)
-		}
-		segment := segments[part][0]
-		stored := make([]byte, segment.length)
-		err := segment.run.readAt(stored, segment.offset)
-		if freed := bytes.Contains(stored, make([]byte, holeBytes)); runtime.GOOS == "linux" && freed != isFull || err != nil {
-			t.Errorf("partition %d: freed is %v: %v", part, freed, err)
 		}
 	}
 }

@@ -41,7 +41,6 @@ type Store struct {
 	compression  Compression
 	packAll      bool
 	spills       spillPool
-	shortOfRoom  func(SpillFile) bool
 
 	mu     sync.Mutex
 	idle   []*Buffer
@@ -56,7 +55,6 @@ func NewStore(o Options) *Store {
 		compression: o.Compression,
 		packAll:     o.PackAll,
 		spills:      spillPool{dirs: o.Dirs, create: o.CreateSpill},
-		shortOfRoom: shortOfRoom,
 		mapped:      map[*Run]struct{}{},
 	}
 	s.bufferBytes = int(max(s.working/buffers, minBufferBytes))

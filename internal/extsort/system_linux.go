@@ -29,9 +29,26 @@ func discardRange(file SpillFile, offset, length int64) {
 	}
 }
 
-// shortOfRoom reports whether less than a fifth of a file's disk is free, or the file takes up memory.
-func shortOfRoom(file SpillFile) bool {
-	f, ok := file.(*os.File)
+// retireRange frees the memory of a range that has just been read for the last time, and its disk space where that pays.
+//
+// A hole in data that is not yet written saves the write. One in data on the disk may wait for the device and keep
+// the file's readers out, so while the disk has room, such data only leaves the cache.
+func retireRange(file SpillFile, offset, length int64) {
+	if f, ok := file.(*os.File); ok && writtenOut(f, offset, length) && onRoomyDisk(f) {
+		_ = unix.Fadvise(int(f.Fd()), offset, length, unix.FADV_DONTNEED)
+		return
+	}
+	discardRange(file, offset, length)
+}
+
+// writtenOut is false where the kernel does not tell: before Linux 6.5, and on file systems that show no cached pages.
+func writtenOut(f *os.File, offset, length int64) bool {
+	var pages unix.Cachestat_t
+	err := unix.Cachestat(uint(f.Fd()), &unix.CachestatRange{Off: uint64(offset), Len: uint64(length)}, &pages, 0)
+	return err == nil && pages.Cache > 0 && pages.Dirty == 0
+}
+
+func onRoomyDisk(f *os.File) bool {
 	var disk unix.Statfs_t
-	return ok && unix.Fstatfs(int(f.Fd()), &disk) == nil && (disk.Type == unix.TMPFS_MAGIC || disk.Bavail < disk.Blocks/5)
+	return unix.Fstatfs(int(f.Fd()), &disk) == nil && disk.Type != unix.TMPFS_MAGIC && disk.Bavail > disk.Blocks/5
 }

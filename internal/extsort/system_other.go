@@ -6,6 +6,6 @@ func askForHugePages([]byte) {}
 
 func discardRange(SpillFile, int64, int64) {}
 
-func shortOfRoom(SpillFile) bool { return false }
+func retireRange(SpillFile, int64, int64) {}
 
 func takeSmallPages([]byte) bool { return false }
