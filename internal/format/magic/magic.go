@@ -8,6 +8,7 @@ package magic
 import (
 	"bytes"
 	"strings"
+	"sync"
 )
 
 // HeadSize is how many bytes Identify needs of a file that has them.
@@ -36,7 +37,8 @@ type signature struct {
 	advice  string
 }
 
-func signatures() []signature {
+// signatures is built once, since a job over many small files asks about each.
+var signatures = sync.OnceValue(func() []signature {
 	const export, unpack = "export it as text first", "unpack it first"
 	return []signature{
 		{Tar, isTar, "unpack it first, with tar xf"}, // first, as it starts with any file's name
@@ -66,7 +68,7 @@ func signatures() []signature {
 		{"an image", startsBinary("\x89PNG\r\n", "\xff\xd8\xff", "GIF87a", "GIF89a"), "leave it out of the input"},
 		{"a program", starts("\x7fELF"), "leave it out of the input"},
 	}
-}
+})
 
 // Identify names the kind of the file that starts with head: HeadSize bytes, or all of a shorter
 // file. It does not look inside compressed data, so decompress first.
@@ -103,7 +105,8 @@ func starts(marks ...string) func([]byte) bool {
 
 // startsBinary is for marks that text could start with, even Hive's with its \x01 between fields.
 func startsBinary(marks ...string) func([]byte) bool {
-	return func(head []byte) bool { return starts(marks...)(head) && bytes.IndexByte(head, 0) >= 0 }
+	hasMark := starts(marks...)
+	return func(head []byte) bool { return hasMark(head) && bytes.IndexByte(head, 0) >= 0 }
 }
 
 func isTar(head []byte) bool {
