@@ -33,8 +33,8 @@ func (j *Job) describeRunSteps(row func(label, format string, args ...any)) {
 		row("Reduce", "%s", cmp.Or(j.Reducer.Text, "none: the lines are passed on"))
 		row("Reducers", "%d%s", j.Reduces, either(j.Reduces > 1, ", each with a range of keys", ""))
 	}
-	if cat.Slots > 0 {
-		row("Commands at once", "%d", cat.Slots)
+	if slots := j.mapSlots(); slots > 0 {
+		row("Commands at once", "%d", slots)
 	}
 	row("Output", "%s", either(j.Commit.Stdout, "standard output", j.Commit.Output.String()))
 }

@@ -91,15 +91,20 @@ func (b *builder) runLimits(flags *jobflags.RunFlags) {
 	}
 }
 
+// mapSlots returns how many mappers run at once, or 0 on a cluster that has not been told.
+func (j *Job) mapSlots() int {
+	if j.Engine == Local {
+		return cmp.Or(j.Map.LocalSlots, runtime.GOMAXPROCS(0))
+	}
+	return j.Map.RunningLimit
+}
+
 func (b *builder) runInput(flags *jobflags.RunFlags) {
 	planned := b.job
 	cat := &input.Cat{
 		Format: flags.Format, Columns: flags.ColumnNames(), Memory: planned.MemoryBytes,
 		Header: flags.Header, RecordStart: flags.RecordStart, RecordLines: flags.RecordLines,
-		PerFile: flags.PerFile, Limit: int64(flags.Limit), Slots: planned.Map.RunningLimit, Maps: flags.Maps, Sorted: flags.Sorts(),
-	}
-	if planned.Engine == Local {
-		cat.Slots = cmp.Or(planned.Map.LocalSlots, runtime.GOMAXPROCS(0))
+		PerFile: flags.PerFile, Limit: int64(flags.Limit), Slots: planned.mapSlots(), Maps: flags.Maps, Sorted: flags.Sorts(),
 	}
 	planned.Input = input.Config{Cat: cat, Stdin: flags.ReadsStdin(), MaxRecord: planned.MaxRecord}
 	paths := flags.Input

@@ -60,7 +60,11 @@ func (f Folder) NewDraft(ctx context.Context, name Name) *Draft {
 	if !d.path.IsObjectStore() { // An object appears only when it is whole, and needs no other name until then.
 		d.path = d.path.Dir().Join(string(name.Key) + "." + rand.Text()[:12] + draftSuffix)
 	}
-	d.packer = s2.NewWriter(&d.file, s2.WriterConcurrency(1), s2.WriterBlockSize(blockBytes))
+	options := []s2.WriterOption{s2.WriterConcurrency(1), s2.WriterBlockSize(blockBytes)}
+	if d.path.IsLocal() {
+		options = append(options, s2.WriterCustomEncoder(packWhereItPays()))
+	}
+	d.packer = s2.NewWriter(&d.file, options...)
 	if d.mode, d.file.err = f.prepare(ctx, name.Recipe); d.file.err != nil {
 		return d
 	}
@@ -70,6 +74,28 @@ func (f Folder) NewDraft(ctx context.Context, name Name) *Draft {
 		d.file.writer = writer
 	}
 	return d
+}
+
+// packWhereItPays returns an encoder of S2 blocks for a local disk, where compression that does not halve a block
+// costs more time than it saves. Such a block is followed by so many times its size in plain ones, and then the encoder tries again.
+func packWhereItPays() func(dst, block []byte) int {
+	const plainStretch, leftPlain = 63, 0 // To package s2, a length of 0 means that the block stays as it is.
+	plainLeft, packed := 0, []byte(nil)
+	return func(dst, block []byte) int {
+		if plainLeft > 0 {
+			plainLeft -= len(block)
+			return leftPlain
+		}
+		// Encode starts with the block's length, which the stream's writer has written already.
+		//lint:ignore SA1019 S2 is frozen, not faulty, and its successor would be one more module.
+		packed = s2.Encode(packed[:cap(packed)], block)
+		_, lengthBytes := binary.Uvarint(packed)
+		if len(packed) > len(block)/2 {
+			plainLeft = plainStretch * len(block)
+			return leftPlain
+		}
+		return copy(dst, packed[lengthBytes:])
+	}
 }
 
 // Write adds to the current section, and never fails.

@@ -2,6 +2,7 @@ package mapcache
 
 import (
 	"bytes"
+	"crypto/rand"
 	"errors"
 	"io"
 	"io/fs"
@@ -58,7 +59,10 @@ func text(t testing.TB, e *Entry, s Section) string {
 
 func TestSectionsComeBackAsTheyWereWritten(t *testing.T) {
 	f, name := newFolder(t), nameOf("x")
-	want := []string{"", "no line end", strings.Repeat("more than one block\n", 30_000), ""}
+	want := []string{"", "no line end", strings.Repeat("more than one block\n", 30_000), "", rand.Text() + "\n"}
+	for len(want[4]) < 3*blockBytes { // which does not shrink
+		want[4] += rand.Text() + rand.Text() + rand.Text() + rand.Text()
+	}
 	draft := f.NewDraft(t.Context(), name)
 	var summary Summary
 	for part, printed := range want {
@@ -76,6 +80,9 @@ func TestSectionsComeBackAsTheyWereWritten(t *testing.T) {
 		if output := entry.Outputs[part]; output.Part != part || text(t, entry, output.Printed) != printed {
 			t.Errorf("output %d has changed", part)
 		}
+	}
+	if stored := entry.Outputs[2].Printed.Length; stored > int64(len(want[2]))/2 {
+		t.Errorf("%d bytes of one line repeated take %d", len(want[2]), stored)
 	}
 }
 
