@@ -108,7 +108,7 @@ func (k *cutter) cutAsHadoop(ctx context.Context, files []file) error {
 func (k *cutter) cutSideBySide(ctx context.Context, files []file) error {
 	splits := make([][]Split, len(files))
 	err := fsys.NewOverlap().Each(len(files), func(i int) error {
-		own := *k
+		own := cutter{fs: k.fs, config: k.config, goal: k.goal, pieces: k.pieces}
 		err := k.config.format().cut(ctx, &own, files[i])
 		splits[i] = own.splits
 		return err
