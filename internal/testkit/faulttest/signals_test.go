@@ -54,8 +54,11 @@ func TestKilledJobNeverLooksFinishedAndRunsAgain(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			interrupt(t, seed, scaled(50), syscall.SIGKILL, func(j *runningJob, status int, parts []string) {
-				if status == 0 || j.exists("out/_SUCCESS") {
+				if status == 0 {
 					j.wantParts(parts...)
+					j.removeOutput()
+				} else if j.exists("out/_SUCCESS") {
+					j.wantPartsOfStoppedJob(parts...)
 					j.removeOutput()
 				}
 			})

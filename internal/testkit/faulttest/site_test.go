@@ -146,6 +146,13 @@ func (s *site) wantParts(parts ...string) {
 	}
 }
 
+// wantPartsOfStoppedJob is wantParts for a job that may have been stopped between writing _SUCCESS and removing its marker.
+func (s *site) wantPartsOfStoppedJob(parts ...string) {
+	s.Helper()
+	s.must(os.RemoveAll(s.path("out/_running")))
+	s.wantParts(parts...)
+}
+
 func difference(got, want string) string {
 	at := 0
 	for at < min(len(got), len(want)) && got[at] == want[at] {

@@ -206,7 +206,7 @@ func (j smallJob) checkFailure(message string, couldNotCleanUp bool) {
 	case !couldNotCleanUp:
 		j.wantNothingLeft()
 	case j.exists("out/_SUCCESS"):
-		j.wantParts(j.parts...)
+		j.wantPartsOfStoppedJob(j.parts...)
 	default:
 		if failure := j.run(healthy()); failure != "" {
 			j.Fatalf("the job cannot run again: %s", failure)
