@@ -23,8 +23,9 @@ test-quick:
 test:
 	go test -timeout 20m ./...
 
+# Left out are Hadoop's recorded cases and the docs' examples, which are tiny jobs, and keyfield, which has no goroutines.
 test-race:
-	CGO_ENABLED=1 go test -race -short -timeout 20m ./...
+	CGO_ENABLED=1 go test -race -short -timeout 20m -skip 'TestConformance/hadoop|TestDocumented' $$(go list ./... | grep -v /keyfield)
 
 # mrjob and luigi, as published, against the Hadoop launchers.
 test-clients: $(VENV)/ready
