@@ -135,3 +135,31 @@ func TestAttachRefusesUnknownIDs(t *testing.T) {
 		}
 	}
 }
+
+func TestCachedMapsRunAgainOnlyWhenADependencyChanges(t *testing.T) {
+	t.Chdir(t.TempDir())
+	write := func(name, text string) {
+		if err := os.WriteFile(name, []byte(text), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+	run := func() string {
+		var out strings.Builder
+		handle := submit(t, stream.Job{Input: []string{"in"}, Mapper: "sh map.sh", Cache: "kept", Depends: []string{"model"}, Stdout: &out})
+		if _, err := handle.Wait(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		return out.String()
+	}
+	write("in", "row\n")
+	write("model", "first")
+	write("map.sh", "echo $$\n") // a new process prints another id
+	first := run()
+	if second := run(); second != first {
+		t.Errorf("the map ran again: %q, then %q", first, second)
+	}
+	write("model", "second")
+	if third := run(); third == first {
+		t.Errorf("the map was reused after a change: %q", third)
+	}
+}
