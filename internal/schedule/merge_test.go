@@ -53,7 +53,9 @@ func TestMergesRunBesideLaterMapsWhateverTheTaskOrder(t *testing.T) {
 		mergedBeforeLastMap := 0
 		s.fate = func(_ Worker, spec task.Spec) fate {
 			if spec.ID.Kind == job.Map {
+				m.mu.Lock()
 				mergedBeforeLastMap = m.merges
+				m.mu.Unlock()
 			}
 			return m.attempt(spec, fate{takes: time.Second})
 		}
