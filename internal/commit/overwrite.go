@@ -118,7 +118,7 @@ func brokenLink(dir fsys.Path) string {
 // do data/out. The job would count its last result again, and then destroy it. To name it is to ask for
 // that, as with "sort -o file file".
 func (f folder) checkNotReadByChance(ctx context.Context, inputs []fsys.Path) error {
-	if old, err := f.list(ctx, f.final); len(old) == 0 || isHidden(f.final.Base()) {
+	if old, err := f.list(ctx, f.final); len(old) == 0 || fsys.IsHidden(f.final.Base()) {
 		return err
 	}
 	for _, pattern := range inputs {
@@ -137,7 +137,7 @@ func (f folder) checkNotReadByChance(ctx context.Context, inputs []fsys.Path) er
 func (f folder) reachesByChance(pattern fsys.Path, match fsys.Info) bool {
 	output := f.realPath(f.final)
 	if way, above := f.realPath(match.Path).Rel(output); above {
-		return !slices.ContainsFunc(strings.Split(way, "/"), isHidden)
+		return !slices.ContainsFunc(strings.Split(way, "/"), fsys.IsHidden)
 	}
 	for p := match.Path; !p.IsRoot(); p, pattern = p.Dir(), pattern.Dir() {
 		if f.realPath(p) == output {
@@ -146,9 +146,6 @@ func (f folder) reachesByChance(pattern fsys.Path, match fsys.Info) bool {
 	}
 	return false
 }
-
-// isHidden reports whether a job passes over this name in its input.
-func isHidden(name string) bool { return strings.HasPrefix(name, "_") || strings.HasPrefix(name, ".") }
 
 // isPartOrChecksum also accepts the files that come unasked: Hadoop's local checksums, and the macOS Finder's notes.
 func isPartOrChecksum(entry fsys.Info) bool {

@@ -107,3 +107,6 @@ func (p Path) Rel(q Path) (name string, below bool) {
 	name, below = strings.CutPrefix(q.Path, strings.TrimSuffix(p.Path, "/")+"/")
 	return name, below && name != "" && p.SameFileSystem(q)
 }
+
+// IsHidden reports whether a job passes over this name in its input.
+func IsHidden(name string) bool { return strings.HasPrefix(name, "_") || strings.HasPrefix(name, ".") }

@@ -73,7 +73,7 @@ func (l *lister) addEntries(ctx context.Context, entries []fsys.Info, addFolder 
 }
 
 func withoutHidden(entries []fsys.Info) []fsys.Info {
-	return slices.DeleteFunc(entries, func(entry fsys.Info) bool { return isHidden(entry.Path) })
+	return slices.DeleteFunc(entries, func(entry fsys.Info) bool { return fsys.IsHidden(entry.Path.Base()) })
 }
 
 func (l *lister) addMatches(ctx context.Context, pattern fsys.Path) error {
@@ -172,16 +172,4 @@ func (l *lister) addFile(file fsys.Info) {
 	default:
 		l.files = append(l.files, file)
 	}
-}
-
-func isHidden(p fsys.Path) bool {
-	return strings.HasPrefix(p.Base(), "_") || strings.HasPrefix(p.Base(), ".")
-}
-
-// addAll adds the files that other has counted.
-func (c *fileCount) addAll(other fileCount) {
-	if c.count == 0 {
-		c.first = other.first
-	}
-	c.count += other.count
 }

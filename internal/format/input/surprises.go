@@ -83,6 +83,14 @@ func (c *fileCount) add(file fsys.Path) {
 	}
 }
 
+// addAll adds the files that other has counted.
+func (c *fileCount) addAll(other fileCount) {
+	if c.count == 0 {
+		c.first = other.first
+	}
+	c.count += other.count
+}
+
 func (c fileCount) String() string {
 	switch c.count {
 	case 1:
