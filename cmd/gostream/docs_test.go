@@ -44,12 +44,30 @@ func (s transcript) check(t *testing.T, dir string, env ...string) {
 	shell := exec.Command("bash", "-c", s.script)
 	shell.Dir = dir
 	shell.Env = append(shell.Environ(), append(env, "HADOOP_CONF_DIR=", "XDG_STATE_HOME="+t.TempDir())...)
-	got, _ := shell.CombinedOutput() // Some transcripts show a failure.
-	pattern := regexp.MustCompile(`[ \t]+`).ReplaceAllString(regexp.QuoteMeta(s.want), `[ \t]+`)
-	pattern = strings.NewReplacer("…", ".*", "\n", `[ \t]*\n`).Replace(pattern)
-	if !regexp.MustCompile(`^` + pattern + `$`).Match(got) {
-		t.Errorf("%s\nprinted:\n%s\nand the page says:\n%s", s.script, got, s.want)
+	var stdout, stderr strings.Builder
+	shell.Stdout, shell.Stderr = &stdout, &stderr
+	shell.Run() // Some transcripts show a failure.
+	var want []*regexp.Regexp
+	for line := range strings.Lines(s.want) {
+		pattern := regexp.MustCompile(`[ \t]+`).ReplaceAllString(regexp.QuoteMeta(line), `[ \t]+`)
+		want = append(want, regexp.MustCompile(`^`+strings.NewReplacer("…", ".*", "\n", `[ \t]*\n`).Replace(pattern)))
 	}
+	if !interleaves(want, stdout.String(), stderr.String()) {
+		t.Errorf("%s\nprinted:\n%s\nand on stderr:\n%s\nbut the page says:\n%s", s.script, &stdout, &stderr, s.want)
+	}
+}
+
+// interleaves reports whether the patterns, one for each line, match both streams to their ends. Each stream must keep
+// its order, but either may come next: a job writes its log and its records side by side.
+func interleaves(lines []*regexp.Regexp, stdout, stderr string) bool {
+	if len(lines) == 0 {
+		return stdout == "" && stderr == ""
+	}
+	if line := lines[0].FindString(stdout); line != "" && interleaves(lines[1:], stdout[len(line):], stderr) {
+		return true
+	}
+	line := lines[0].FindString(stderr)
+	return line != "" && interleaves(lines[1:], stdout, stderr[len(line):])
 }
 
 func TestDocumentedCommands(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 )
 
 // A shellCase is a script that runs gostream, and the words that it prints. With an ellipsis, those are excerpts.
+// All of stderr counts as coming first, because a job writes its log and its records side by side, in no fixed order.
 type shellCase struct{ name, script, want string }
 
 func (c shellCase) run(t *testing.T) {
@@ -20,8 +21,11 @@ func (c shellCase) run(t *testing.T) {
 	shell := exec.Command("sh", "-c", prelude+"\n"+c.script)
 	shell.Dir = t.TempDir()
 	shell.Env = append(os.Environ(), "PATH="+filepath.Dir(program)+":"+os.Getenv("PATH"))
-	out, _ := shell.CombinedOutput() // some cases show a failure
-	got := strings.Join(strings.Fields(string(out)), " ")
+	var stdout, stderr strings.Builder
+	shell.Stdout, shell.Stderr = &stdout, &stderr
+	shell.Run() // some cases show a failure
+	out := stderr.String() + stdout.String()
+	got := strings.Join(strings.Fields(out), " ")
 	for _, piece := range strings.Split(c.want, " … ") {
 		before, after, found := strings.Cut(got, piece)
 		if !found || !strings.Contains(c.want, " … ") && before+after != "" {
