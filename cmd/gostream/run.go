@@ -75,7 +75,7 @@ func (c *runCommand) run(ctx context.Context) error {
 	if budget, _, _ := c.Flags.MemorySize(); budget > 0 {
 		task.FitCores(budget)
 	}
-	shown := console.Job{IsRun: true, Replay: replayAdvice(conf, "--replay", c.Flags.ReadsStdin())}
+	shown := console.Job{IsRun: true, Overwrites: c.Flags.Overwrite, Replay: replayAdvice(conf, "--replay", c.Flags.ReadsStdin())}
 	return submission{reports: c.Report}.run(ctx, conf, c.display(shown))
 }
 

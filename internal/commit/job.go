@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/gostream/gostream/internal/fsys"
 )
 
@@ -224,15 +222,10 @@ func (j *folderJob) Abort(ctx context.Context) error {
 
 // inParallel calls do for each item until one fails.
 func inParallel[T any](ctx context.Context, items []T, do func(context.Context, T) error) error {
-	group, running := errgroup.WithContext(ctx)
-	group.SetLimit(parallelOperations)
-	for _, item := range items {
-		group.Go(func() error {
-			if err := running.Err(); err != nil {
-				return err
-			}
-			return do(ctx, item)
-		})
-	}
-	return group.Wait()
+	return make(fsys.Overlap, parallelOperations-1).Each(len(items), func(i int) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		return do(ctx, items[i])
+	})
 }

@@ -18,7 +18,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"slices"
 	"strings"
 	"syscall"
@@ -69,9 +68,7 @@ func (f folder) checkReplaceable(ctx context.Context) error {
 	case info.Mode&0o200 == 0:
 		return refuse("it is write-protected")
 	}
-	if name := brokenLink(f.final); name != "" {
-		return refuse(name + notAPart)
-	}
+	ctx = fsys.WithBrokenLinks(ctx) // They may be all that a user has of files on a disk that is not mounted.
 	entries, err := f.list(ctx, f.final)
 	switch {
 	case err != nil || len(entries) == 0:
@@ -85,9 +82,6 @@ func (f folder) checkReplaceable(ctx context.Context) error {
 	return fsys.Walk(ctx, f.files, f.final, func(entry fsys.Info) error {
 		name, _ := f.final.Rel(entry.Path)
 		if entry.IsDir && !entry.IsLink {
-			if link := brokenLink(entry.Path); link != "" {
-				return refuse(name + "/" + link + notAPart)
-			}
 			return nil
 		}
 		if isPartOrChecksum(entry) || isPlainFile(entry) && (name == successName || isMarker(name)) {
@@ -95,23 +89,6 @@ func (f folder) checkReplaceable(ctx context.Context) error {
 		}
 		return refuse(name + notAPart)
 	})
-}
-
-// brokenLink returns the name of a link to nothing in a local folder, or "". A listing leaves those out,
-// yet they may be all that a user has of files on a disk that is not mounted.
-func brokenLink(dir fsys.Path) string {
-	if !dir.IsLocal() {
-		return ""
-	}
-	entries, _ := os.ReadDir(dir.Path) // the listing reports an error
-	for _, entry := range entries {
-		if entry.Type() == fs.ModeSymlink {
-			if _, err := os.Stat(dir.Join(entry.Name()).Path); err != nil {
-				return entry.Name()
-			}
-		}
-	}
-	return ""
 }
 
 // checkNotReadByChance refuses to overwrite an output that an input takes in without naming it, as data and data/*

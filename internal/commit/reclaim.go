@@ -180,7 +180,7 @@ func (f folder) checkDisposable(ctx context.Context, deadName string, inputs []f
 	if f.Overwrite {
 		return nil // nobody else has a use for a draft's name
 	}
-	entries, err := f.list(ctx, f.dir) // again: the job may have been alive at the first look
+	entries, err := f.list(fsys.WithBrokenLinks(ctx), f.dir) // again: the job may have been alive at the first look
 	if err != nil {
 		return err
 	}
@@ -191,12 +191,9 @@ func (f folder) checkDisposable(ctx context.Context, deadName string, inputs []f
 	holdsOthers := func(name string) error {
 		return f.taken(fmt.Sprintf(": %s did not finish it, but %s is not that job's, so the folder is kept", deadName, name))
 	}
-	if link := brokenLink(f.dir); link != "" && !moving {
-		return holdsOthers(link)
-	}
 	for _, entry := range entries {
 		name := entry.Path.Base()
-		if name == temporaryName || isMarker(name) && isPlainFile(entry) {
+		if name == temporaryName && !entry.IsLink || isMarker(name) && isPlainFile(entry) {
 			continue
 		}
 		if hasData = true; !moving && !isPartOrChecksum(entry) {

@@ -21,7 +21,6 @@ type Info struct {
 	Owner       string      // of a local file, the numeric id
 	Group       string      // likewise
 	Replication int
-	ETag        string // of an object in a bucket; it changes with the content, where the time may not
 	Version     Version
 }
 

@@ -13,7 +13,7 @@ type Version struct {
 	Modified int64  // nanoseconds since 1970; 0 for an object, whose ETag says more
 	Changed  int64  // likewise, a local file's ctime, which no program can set back
 	ID       uint64 // a local file's inode, or HDFS's file id
-	ETag     string
+	ETag     string // of an object in a bucket; it changes with the content, where the time may not
 }
 
 // IsZero reports whether v proves nothing.

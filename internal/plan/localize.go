@@ -73,7 +73,7 @@ func versionOf(ctx context.Context, files fsys.FS, source fsys.Path) (string, er
 	var add func(info fsys.Info) error
 	add = func(info fsys.Info) error {
 		if !info.IsDir {
-			fmt.Fprintf(digest, "%q %d %d %s\n", info.Path, info.Size, info.ModTime.UnixMilli(), info.ETag)
+			fmt.Fprintf(digest, "%q %d %d %s\n", info.Path, info.Size, info.ModTime.UnixMilli(), info.Version.ETag)
 			return nil
 		}
 		children, err := files.List(ctx, info.Path)

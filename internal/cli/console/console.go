@@ -32,9 +32,10 @@ type Display interface {
 
 // Job is what a Display knows of a job from the command line.
 type Job struct {
-	IsRun  bool                             // it is one of `gostream run`, which is silent when all is well
-	Output string                           // as typed; empty for standard output
-	Replay func(*stream.TaskError) []Replay // nil if the command line is not known
+	IsRun      bool                             // it is one of `gostream run`, which is silent when all is well
+	Overwrites bool                             // --overwrite was given, so it is no advice
+	Output     string                           // as typed; empty for standard output
+	Replay     func(*stream.TaskError) []Replay // nil if the command line is not known
 }
 
 // Replay tells one way to run a failed task again by itself.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"strings"
 
 	"github.com/gostream/gostream/stream"
 )
@@ -51,7 +50,7 @@ func (p *plain) warn(text string) {
 }
 
 func (p *plain) NotStarted(err error) {
-	if p.job.IsRun && errors.Is(err, fs.ErrExist) && !strings.Contains(err.Error(), "overwrit") { // or "overwritten"
+	if p.job.IsRun && errors.Is(err, fs.ErrExist) && !p.job.Overwrites {
 		err = fmt.Errorf("%w; --overwrite replaces it if it is an earlier job's output", err)
 	}
 	p.fail(err)

@@ -149,7 +149,7 @@ func (f *pieceFile) checkUnchanged() error {
 		if err != nil {
 			return err
 		}
-		if listed := f.piece.Version.ETag; listed != "" && info.ETag != "" && info.ETag != listed {
+		if listed := f.piece.Version.ETag; listed != "" && info.Version.ETag != "" && info.Version.ETag != listed {
 			return errChanged // An object never grows: it is replaced, perhaps within the same second.
 		}
 		size, modified = info.Size, info.ModTime

@@ -15,7 +15,7 @@ type tagged struct {
 
 func (b tagged) Stat(ctx context.Context, p fsys.Path) (fsys.Info, error) {
 	info, err := b.FS.Stat(ctx, p)
-	info.ETag, info.Version = b.etag, fsys.Version{Size: info.Size, ETag: b.etag}
+	info.Version = fsys.Version{Size: info.Size, ETag: b.etag}
 	return info, err
 }
 

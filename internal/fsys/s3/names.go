@@ -24,7 +24,7 @@ func (b *FS) fileInfo(p fsys.Path, object minio.ObjectInfo) fsys.Info {
 		version = fsys.Version{Size: object.Size, ETag: object.ETag}
 	}
 	return fsys.Info{
-		Version: version, Path: p, Size: object.Size, BlockSize: b.settings.BlockSize, Mode: 0o666, Owner: b.user, Group: b.user, Replication: 1, ETag: object.ETag,
+		Version: version, Path: p, Size: object.Size, BlockSize: b.settings.BlockSize, Mode: 0o666, Owner: b.user, Group: b.user, Replication: 1,
 		ModTime: object.LastModified.Truncate(time.Second), // a listing may be finer than a HEAD
 	}
 }

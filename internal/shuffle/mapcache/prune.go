@@ -9,16 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/gostream/gostream/internal/fsys"
 )
 
-const (
-	// abandonedAfter is how long a draft may go without a write before it is taken for a killed job's.
-	abandonedAfter = 24 * time.Hour
-	removalsAtOnce = 8
-)
+// abandonedAfter is how long a draft may go without a write before it is taken for a killed job's.
+const abandonedAfter = 24 * time.Hour
 
 // File is an entry or a draft, as its folder lists it.
 type File struct {
@@ -89,15 +84,12 @@ func (f Folder) Prune(ctx context.Context, limits Limits) (removed []File, _ err
 			removed = append(removed, file)
 		}
 	}
-	var group errgroup.Group
-	group.SetLimit(removalsAtOnce)
+	if err := fsys.NewOverlap().Each(len(removed), func(i int) error { return f.remove(ctx, removed[i].Path) }); err != nil {
+		return nil, err
+	}
 	dirs := map[fsys.Path]bool{}
 	for _, file := range removed {
 		dirs[file.Path.Dir()] = true
-		group.Go(func() error { return f.remove(ctx, file.Path) })
-	}
-	if err := group.Wait(); err != nil {
-		return nil, err
 	}
 	for dir := range dirs {
 		_ = f.FS.Remove(ctx, dir) // It goes only if it is empty.
