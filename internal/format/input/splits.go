@@ -62,16 +62,17 @@ func (f file) piece(start, length int64) Piece {
 
 // cutter makes the splits of files, in input order.
 type cutter struct {
-	fs     fsys.FS
-	config Config
-	goal   int64 // the size that would give config.Maps splits
-	splits []Split
-	pieces *atomic.Int64 // of all cutters of the job
-	filled int64         // the length of the last split
+	fs      fsys.FS
+	config  Config
+	goal    int64 // the size that would give config.Maps splits
+	splits  []Split
+	pieces  *atomic.Int64 // of all cutters of the job
+	stopped func() error  // is not nil once the job has been stopped, as cutting a million splits takes seconds
+	filled  int64         // the length of the last split
 }
 
 func cutFiles(ctx context.Context, fs fsys.FS, c Config, files []file, firstOrder int) ([]Split, error) {
-	k := cutter{fs: fs, config: c, pieces: new(atomic.Int64), splits: make([]Split, 0, len(files))}
+	k := cutter{fs: fs, config: c, pieces: new(atomic.Int64), stopped: ctx.Err, splits: make([]Split, 0, len(files))}
 	cut := k.cutAsHadoop
 	if c.Stable {
 		cut = k.cutStably
@@ -108,7 +109,7 @@ func (k *cutter) cutAsHadoop(ctx context.Context, files []file) error {
 func (k *cutter) cutSideBySide(ctx context.Context, files []file) error {
 	splits := make([][]Split, len(files))
 	err := fsys.NewOverlap().Each(len(files), func(i int) error {
-		own := cutter{fs: k.fs, config: k.config, goal: k.goal, pieces: k.pieces}
+		own := cutter{fs: k.fs, config: k.config, goal: k.goal, pieces: k.pieces, stopped: k.stopped}
 		err := k.config.format().cut(ctx, &own, files[i])
 		splits[i] = own.splits
 		return err
@@ -133,6 +134,9 @@ func (k *cutter) splitSize(f file, minSize int64) int64 {
 
 // cutInto cuts pieces of size bytes, of which the last may be a little larger.
 func (k *cutter) cutInto(f file, size int64) error {
+	if f.Size/size > maxPieces+1 {
+		return k.tooMany(f.Path)
+	}
 	var start int64
 	for ; float64(f.Size-start)/float64(size) > lastSplitSlack; start += size {
 		if err := k.add(f.piece(start, size)); err != nil {
@@ -153,10 +157,14 @@ func (k *cutter) add(p Piece) error {
 
 func (k *cutter) count(p Piece) error {
 	if k.pieces.Add(1) > maxPieces {
-		property := cmp.Or(k.config.format().traits().sizeProperty, "mapreduce.input.fileinputformat.split.minsize")
-		return fmt.Errorf("the input has more than %d splits, at %s; raise %s", maxPieces, p.Path, property)
+		return k.tooMany(p.Path)
 	}
-	return nil
+	return k.stopped()
+}
+
+func (k *cutter) tooMany(at fsys.Path) error {
+	property := cmp.Or(k.config.format().traits().sizeProperty, "mapreduce.input.fileinputformat.split.minsize")
+	return fmt.Errorf("the input has more than %d splits, at %s; raise %s", maxPieces, at, property)
 }
 
 type unobserved struct{}

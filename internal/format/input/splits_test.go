@@ -2,6 +2,7 @@ package input
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -78,5 +79,22 @@ func TestListing(t *testing.T) {
 	} {
 		_, err := Splits(t.Context(), disk(0), Config{Paths: []fsys.Path{path}})
 		wantError(t, err, path.Path, want)
+	}
+}
+
+func TestCuttingStopsWithItsJob(t *testing.T) {
+	ctx, stop := context.WithCancel(t.Context())
+	stop()
+	huge := file{Info: fsys.Info{Path: fsys.Local("/huge"), Size: maxPieces, BlockSize: 1}}
+	if splits, err := cutFiles(ctx, disk(1), Config{}, []file{huge}, 0); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %d splits and %v", len(splits), err)
+	}
+}
+
+func TestAFileOfTooManySplitsIsRefusedBeforeAnyIsMade(t *testing.T) {
+	k := cutter{}
+	err := k.cutInto(file{Info: fsys.Info{Path: fsys.Local("/huge"), Size: 2 * maxPieces}}, 1)
+	if err == nil || !strings.Contains(err.Error(), "split.minsize") || len(k.splits) > 0 {
+		t.Errorf("got %d splits and %v", len(k.splits), err)
 	}
 }
