@@ -50,10 +50,12 @@ type Buffer struct {
 // NewBuffer returns an empty buffer. With countRepeats, repeats of a record are counted instead of stored
 // where that pays; equal records must then always go to the same partition.
 func (s *Store) NewBuffer(countRepeats bool) *Buffer {
-	b := &Buffer{store: s}
+	var b *Buffer
 	s.mu.Lock()
 	if n := len(s.idle); n > 0 {
 		b, s.idle = s.idle[n-1], s.idle[:n-1]
+	} else {
+		b = &Buffer{store: s}
 	}
 	s.mu.Unlock()
 	b.repeats.allowed = countRepeats

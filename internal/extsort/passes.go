@@ -40,13 +40,12 @@ func (f fanIn) allows(l load) bool {
 	return l.segments <= 2 || l.memory <= f.memory && (f.spilled == 0 || l.spilled <= max(f.spilled, 2))
 }
 
-// nextGroup returns how many segments, from the given one on, to merge into one: as many as a pass
-// allows, or fewer if that is enough for the last pass to take the rest.
-func (f fanIn) nextGroup(segments []Segment, from int) int {
+// nextGroup returns how many of the leading segments to merge into one: as many as a pass allows, or fewer
+// if that is enough for the last pass to take the rest. rest is the load of all segments, these among them.
+func (f fanIn) nextGroup(segments []Segment, rest load) int {
 	var group load
 	var result Segment // has the group's largest block, as the merged run will
-	rest := loadOf(segments)
-	for n, s := range segments[from:] {
+	for n, s := range segments {
 		if group.add(s, s.spilled(), 1); !f.allows(group) {
 			return n
 		}
@@ -57,32 +56,40 @@ func (f fanIn) nextGroup(segments []Segment, from int) int {
 			return n + 1
 		}
 	}
-	return len(segments) - from
+	return len(segments)
 }
 
 // fitOnePass merges neighbouring segments into spills until one pass can read all that are left, and returns those.
 // Even with an error it returns the runs that it made and that the caller must release.
+//
+// It sweeps from the first segment to the last, and again if need be. A step's work follows the size of
+// its group and not the number of segments, of which a job may have a million.
 func (s *Store) fitOnePass(ctx context.Context, segments []Segment, limit fanIn, o MergeOptions) (_ []Segment, made []*Run, _ error) {
 	isMade := map[*Run]bool{}
-	for from := 0; !limit.allows(loadOf(segments)); from++ {
-		if from >= len(segments)-1 {
-			from = 0
-		}
-		group := segments[from:][:limit.nextGroup(segments, from)]
-		run, err := s.spill(func(w *frameWriter) error { return s.mergeInto(ctx, w, group, o) })
-		if err != nil {
-			return nil, made, err
-		}
-		made, isMade[run] = append(made, run), true
-		for _, used := range group {
-			if isMade[used.run] {
-				if err := used.run.release(); err != nil {
-					return nil, made, err
+	for all := loadOf(segments); !limit.allows(all); {
+		var swept []Segment
+		for len(segments) > 1 && !limit.allows(all) {
+			group := segments[:limit.nextGroup(segments, all)]
+			run, err := s.spill(func(w *frameWriter) error { return s.mergeInto(ctx, w, group, o) })
+			if err != nil {
+				return nil, made, err
+			}
+			made, isMade[run] = append(made, run), true
+			for _, used := range group {
+				all.add(used, used.spilled(), -1)
+				if isMade[used.run] {
+					if err := used.run.release(); err != nil {
+						return nil, made, err
+					}
 				}
 			}
+			merged, _ := run.Segments() // at most one, which takes no read
+			for _, segment := range merged {
+				all.add(segment, true, 1)
+			}
+			swept, segments = append(swept, merged...), segments[len(group):]
 		}
-		merged, _ := run.Segments() // at most one, which takes no read
-		segments = append(append(segments[:from:from], merged...), segments[from+len(group):]...)
+		segments = append(swept, segments...)
 	}
 	return segments, made, nil
 }

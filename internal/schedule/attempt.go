@@ -48,7 +48,7 @@ func (a *attempt) noteStatus(text string) {
 func (s *Scheduler) start(t *taskState, w *workerState) {
 	p, now := t.phase, time.Now()
 	a := &attempt{
-		id:   job.AttemptID{Job: s.Job.ID, Kind: p.kind, Task: t.index, Try: s.FirstTry + t.tries},
+		id:   job.AttemptID{Job: s.Job.ID, Kind: p.kind, Task: t.index, Try: s.FirstTry + int(t.tries)},
 		task: t, worker: w, record: len(s.history), started: now, advanced: now,
 	}
 	s.history = append(s.history, job.Attempt{
@@ -164,7 +164,7 @@ func (s *Scheduler) succeed(t *taskState, winner int, result task.Result) error 
 	if err := s.noteSkipped(t, result.Skipped); err != nil {
 		return err
 	}
-	t.winner = winner
+	t.winner = int32(winner)
 	record := new(s.history[winner])
 	if t.phase == s.maps {
 		s.journal.add(journalEntry{Map: t.index, Result: &result, Attempt: record})
@@ -237,8 +237,8 @@ func (s *Scheduler) failed(a *attempt, failure *job.Failure) error {
 		s.warn(a.id, fmt.Sprintf("%s failed and is left out of the output, as mapreduce.%s.failures.maxpercent allows",
 			a.id.TaskID(), p.kind))
 	}
-	if !slices.Contains(t.failedOn, node) {
-		t.failedOn, t.waitingSince = append(t.failedOn, node), time.Now()
+	if next := t.nextTry(); !slices.Contains(next.failedOn, node) {
+		next.failedOn, next.waitingSince = append(next.failedOn, node), time.Now()
 		if s.workers.countFailure(node) {
 			s.Log.Noticef("Node %s is avoided, as %d tasks failed there", node, s.workers.failures[node])
 		}
@@ -249,10 +249,13 @@ func (s *Scheduler) failed(a *attempt, failure *job.Failure) error {
 // finishTask records that a map or reducer has succeeded or is given up, and passes on what it has written.
 func (s *Scheduler) finishTask(t *taskState, end stage, result task.Result) {
 	t.phase.finish(t, end)
-	part, files := t.split.Order, result.Files
+	split, part, files := t.split, int(t.rank), result.Files
 	if t.phase == s.maps && s.Job.Reduces > 0 {
-		s.catalog.Add(t.split.Order, result.MapOutput)
+		s.catalog.Add(int(t.rank), result.MapOutput)
 		part = -1 // it has only side files
+	}
+	if result.MapOutput.File.IsZero() { // Only a file can be lost, so this task never runs again.
+		t.split = &t.phase.noInput
 	}
 	if t.losses > 0 {
 		s.discardFiles(files)
@@ -260,7 +263,7 @@ func (s *Scheduler) finishTask(t *taskState, end stage, result task.Result) {
 	}
 	s.blockingCalls = append(s.blockingCalls, func(ctx context.Context) error {
 		if s.Stream != nil && t.phase == s.maps {
-			s.Stream.Done(*t.split)
+			s.Stream.Done(*split)
 		}
 		return s.Output.Accept(ctx, part, files)
 	})

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/gostream/gostream/internal/format/input"
 	"github.com/gostream/gostream/internal/job"
 	"github.com/gostream/gostream/internal/plan"
 	"github.com/gostream/gostream/internal/shuffle"
@@ -25,7 +24,7 @@ func mergeLimits(maps plan.Phase) plan.Phase {
 func (s *Scheduler) startMapsInInputOrder() {
 	long := 2 * s.maps.weight / int64(len(s.maps.tasks))
 	s.maps.sortUnstarted(func(a, b *taskState) int {
-		return cmp.Or(cmp.Compare(max(b.weight, long), max(a.weight, long)), a.split.Order-b.split.Order)
+		return cmp.Or(cmp.Compare(max(b.weight, long), max(a.weight, long)), cmp.Compare(a.rank, b.rank))
 	})
 }
 
@@ -36,7 +35,7 @@ func (s *Scheduler) queueMerges() {
 		for _, ref := range merge.Inputs {
 			bytes += ref.Size
 		}
-		t := s.merges.add(&input.Split{}, bytes)
+		t := s.merges.add(nil, bytes)
 		t.merge = &merge
 	}
 }
@@ -56,7 +55,8 @@ func (s *Scheduler) mergeFailed(a *attempt, failure *job.Failure) {
 	switch {
 	case len(t.running) > 0: // the other attempt may yet succeed
 	case t.failures < t.phase.limits.MaxAttempts:
-		t.failedOn = append(t.failedOn, a.worker.Node)
+		next := t.nextTry()
+		next.failedOn = append(next.failedOn, a.worker.Node)
 		t.phase.requeue(t)
 	default:
 		s.Log.Add(job.Event{Kind: job.Warning, Text: fmt.Sprintf("the output of %d maps stays in separate files, which slows the reducers: %s",

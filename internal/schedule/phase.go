@@ -21,25 +21,40 @@ const (
 	givenUp                // it has failed too often
 )
 
-// taskState is one map, merge or reducer.
+// taskState is one map, merge or reducer. A job may have a million, so its numbers are narrow.
 type taskState struct {
-	phase    *phase
-	index    int
-	split    *input.Split   // of a reducer, only Order is set. It is not a copy, since a job may have a million.
+	phase *phase
+	index int
+	// split is the input of a map that may yet run. The other tasks share an empty one.
+	split    *input.Split
 	merge    *shuffle.Merge // of a merge that has not ended
 	weight   int64          // its share of the phase's progress
-	tries    int            // attempts started
 	failures int            // attempts that count against the limit
-	winner   int            // once it has succeeded: the place in the history of the attempt that counts
-	losses   int            // how often the map's output was lost
 	running  []*attempt
+	retry    *retry // nil until it has needed another attempt
 
-	failedOn     []string  // nodes
-	waitingSince time.Time // since when it has wanted another node
+	rank   int32 // a map's place in the input, or a reducer's number
+	tries  int32 // attempts started
+	winner int32 // once it has succeeded: the place in the history of the attempt that counts
+	losses uint8 // how often the map's output was lost
 
 	stage     stage
 	requeued  bool // it is in phase.requeued
 	hasBackup bool // a second attempt was queued because the first was slow
+}
+
+// retry is what decides where a task's next attempt runs.
+type retry struct {
+	failedOn     []string  // nodes
+	waitingSince time.Time // since when it has wanted another node
+}
+
+// nextTry returns the task's retry, which starts to wait when it is first needed.
+func (t *taskState) nextTry() *retry {
+	if t.retry == nil {
+		t.retry = &retry{waitingSince: time.Now()}
+	}
+	return t.retry
 }
 
 // phase holds the tasks of one kind, and the queues of those that wait.
@@ -47,7 +62,8 @@ type phase struct {
 	kind    job.TaskKind
 	limits  plan.Phase
 	tasks   []*taskState
-	growing bool // more tasks may arrive from standard input
+	noInput input.Split // stays empty: see taskState.split
+	growing bool        // more tasks may arrive from standard input
 
 	unstarted      queue
 	unstartedOn    map[string]*queue // the same tasks, by the hosts that store their input
@@ -71,15 +87,18 @@ func newPhase(kind job.TaskKind, limits plan.Phase) *phase {
 	return &phase{kind: kind, limits: limits, unstartedOn: map[string]*queue{}}
 }
 
-// add queues a new task that will read so many bytes, or 0 if that is unknown.
+// add queues a new task that will read so many bytes, or 0 if that is unknown. Only a map has a split.
 func (p *phase) add(split *input.Split, bytes int64) *taskState {
-	t := &taskState{phase: p, index: len(p.tasks), split: split, weight: max(bytes, 1)}
+	t := &taskState{phase: p, index: len(p.tasks), rank: int32(len(p.tasks)), split: &p.noInput, weight: max(bytes, 1)}
+	if split != nil {
+		t.split, t.rank = split, int32(split.Order)
+	}
 	p.tasks = append(p.tasks, t)
 	p.weight += t.weight
 	p.bytes += bytes
 	p.unstarted = append(p.unstarted, t)
 	p.unstartedCount++
-	for _, host := range split.Hosts {
+	for _, host := range t.split.Hosts {
 		if p.unstartedOn[host] == nil {
 			p.unstartedOn[host] = &queue{}
 		}
@@ -104,9 +123,7 @@ func (p *phase) waiting() int { return p.unstartedCount + len(p.requeued) }
 
 // requeue makes a task that has started wait for another attempt.
 func (p *phase) requeue(t *taskState) {
-	if t.waitingSince.IsZero() {
-		t.waitingSince = time.Now()
-	}
+	t.nextTry()
 	if !t.requeued {
 		t.requeued, p.requeued = true, append(p.requeued, t)
 	}

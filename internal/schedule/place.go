@@ -56,7 +56,7 @@ func (s *Scheduler) pickRequeued(p *phase, w *workerState) *taskState {
 
 // avoids reports whether the task has failed on a node, or is straggling there.
 func (t *taskState) avoids(node string) bool {
-	return slices.Contains(t.failedOn, node) ||
+	return slices.Contains(t.nextTry().failedOn, node) ||
 		slices.ContainsFunc(t.running, func(a *attempt) bool { return a.worker.Node == node })
 }
 
@@ -71,12 +71,12 @@ func (s *Scheduler) hasNoChoice(t *taskState) bool {
 // awaitsAnotherNode reports whether a task still hopes for a new worker on a node that it does not avoid.
 func (s *Scheduler) awaitsAnotherNode(t *taskState) bool {
 	ruledOut := len(s.workers.badNodes) + len(t.running)
-	for _, node := range t.failedOn {
+	for _, node := range t.nextTry().failedOn {
 		if !slices.Contains(s.workers.badNodes, node) {
 			ruledOut++
 		}
 	}
-	return s.Elastic && time.Since(t.waitingSince) < s.workers.waitForOtherNode(ruledOut)
+	return s.Elastic && time.Since(t.nextTry().waitingSince) < s.workers.waitForOtherNode(ruledOut)
 }
 
 // askForWorkers tells the pool what the tasks that could not be placed need, if that has changed or refresh is set.

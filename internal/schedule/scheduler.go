@@ -90,11 +90,12 @@ func New(c Config) *Scheduler {
 		catalog:     shuffle.NewCatalog(c.Job.Reduces, c.Job.Partition.Kind == partition.Sampled),
 	}
 	s.maps.growing = c.Stream != nil
-	for i := range c.Splits {
-		s.addMap(&c.Splits[i])
+	s.Splits = nil // Each map has a copy of its own, which goes when it is no longer needed.
+	for _, split := range c.Splits {
+		s.addMap(split)
 	}
-	for i := range c.Job.Reduces {
-		s.skipUnlessWanted(s.reduces.add(&input.Split{Order: i}, 0))
+	for range c.Job.Reduces {
+		s.skipUnlessWanted(s.reduces.add(nil, 0))
 	}
 	if c.Staging != nil && c.Job.Reduces > 0 && !s.maps.growing {
 		s.catalog.MergeFiles(len(c.Splits))
@@ -105,11 +106,11 @@ func New(c Config) *Scheduler {
 	return s
 }
 
-func (s *Scheduler) addMap(split *input.Split) {
+func (s *Scheduler) addMap(split input.Split) {
 	for _, text := range split.Warnings {
 		s.Log.Add(job.Event{Kind: job.Warning, Text: text})
 	}
-	t := s.maps.add(split, split.Length())
+	t := s.maps.add(&split, split.Length())
 	for len(s.mapsByRank) <= split.Order {
 		s.mapsByRank = append(s.mapsByRank, nil)
 	}
@@ -214,7 +215,7 @@ func readSplits(ctx context.Context, source Stream, to chan<- arrival) {
 func (s *Scheduler) arrived(a arrival) error {
 	switch a.err {
 	case nil:
-		s.addMap(&a.split)
+		s.addMap(a.split)
 		return nil
 	case io.EOF:
 		s.maps.growing = false

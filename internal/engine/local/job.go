@@ -92,12 +92,9 @@ func (j *Job) prepare(ctx context.Context, given *plan.Job, o Options, slots int
 		return c, t, err
 	}
 	j.cleanups = append(j.cleanups, func() error { source.Close(); return nil })
-	c = schedule.Config{Job: planned, Splits: schedule.TaskOrder(given, source.Listed()), Log: &j.log, Only: o.Only}
+	c = schedule.Config{Job: planned, Splits: schedule.TaskOrder(given, source.TakeListed()), Log: &j.log, Only: o.Only}
 	if source.Streaming() {
 		c.Stream = source
-		for range c.Splits { // Next repeats the listed splits first
-			source.Next(ctx)
-		}
 	}
 
 	t = task.Options{FS: o.Files, Scratch: space.Dirs(), Slots: slots}

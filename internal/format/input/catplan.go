@@ -270,7 +270,8 @@ func (p *catPlanner) assemble(files []*catFile) []catStep {
 func (p *catPlanner) assembleForMapper(files []*catFile) []catStep {
 	var steps []catStep
 	isOpen := false // the last step is a split that may take more
-	for _, f := range files {
+	for i, f := range files {
+		files[i] = nil // There may be a million, and the splits take their place in memory.
 		if f.streamed {
 			steps, isOpen = append(steps, catStep{stream: f}), false
 			continue

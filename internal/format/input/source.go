@@ -151,6 +151,13 @@ func inPlace(r io.Reader, path fsys.Path, blockSize int64) (file, bool) {
 // Listed returns the splits that are known from the start, in the order that Next gives them.
 func (s *Source) Listed() []Split { return s.listed }
 
+// TakeListed is Listed for a caller that keeps those splits itself. The Source forgets them, and Next gives only the rest.
+func (s *Source) TakeListed() []Split {
+	listed := s.listed
+	s.listed = nil
+	return listed
+}
+
 // Streaming reports whether more splits may follow the listed ones.
 func (s *Source) Streaming() bool { return len(s.later) > 0 }
 

@@ -27,7 +27,7 @@ type memoryShape struct {
 // memoryLoad describes what was written to the path "in".
 type memoryLoad struct {
 	lines   int // that the job must print
-	tasks   int // and input files
+	tasks   int // or input files, if those are more
 	longest int // record
 	window  int // of a decoder
 	cores   int // that the job is told it has, if not 2
@@ -77,9 +77,9 @@ var memoryShapes = map[string]memoryShape{
 		"-mapper cat -numReduceTasks 10000", "--sort -n 10000"},
 	"a sampled total order": {16, [2]int{20, 100}, sortedBy(500),
 		"-mapper cat -numReduceTasks 500 -partitioner TotalOrderPartitioner", "-k1,1 -n 500"},
-	"many files": {16, [2]int{3000, 30_000}, func(s *site, files int) memoryLoad {
+	"many files": {16, [2]int{6000, 60_000}, func(s *site, files int) memoryLoad {
 		s.copies(files, "", "key\tvalue\n")
-		return memoryLoad{lines: files, tasks: 2 * files}
+		return memoryLoad{lines: files, tasks: files}
 	}, "-inputformat KeyValueTextInputFormat", "--sort"},
 	"many slots": {64, [2]int{32, 256}, func(s *site, cores int) memoryLoad {
 		w := sortedBy(512)(s, 60)
