@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"sync"
 	"time"
@@ -11,8 +12,13 @@ import (
 	"github.com/gostream/gostream/internal/plan"
 )
 
-// killGrace is how long a coordinator has to clean up before the cluster is told to end the job by force.
-const killGrace = 15 * time.Second
+const (
+	// killGrace is how long a coordinator has to clean up before the cluster is told to end the job by force.
+	killGrace = 15 * time.Second
+	// killPatience is how long the cluster then has to answer. It outlasts a failover, but is far below
+	// the quarter of an hour for which other calls are retried, because someone is waiting at a terminal.
+	killPatience = time.Minute
+)
 
 var errClosed = errors.New("the job's handle is closed")
 
@@ -126,7 +132,7 @@ func (h *Handle) Kill(ctx context.Context) error {
 		return h.trouble
 	default:
 	}
-	if err := h.client.Kill(ctx, h.id); err != nil && !errors.Is(err, ErrUnknownJob) {
+	if err := h.killByForce(ctx); err != nil {
 		return err
 	}
 	h.mu.Lock()
@@ -144,6 +150,21 @@ func (h *Handle) Kill(ctx context.Context) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+}
+
+// killByForce has the cluster end the job.
+func (h *Handle) killByForce(ctx context.Context) error {
+	limited, cancel := context.WithTimeout(ctx, killPatience)
+	defer cancel()
+	err := h.client.Kill(limited, h.id)
+	switch {
+	case err == nil || errors.Is(err, ErrUnknownJob):
+		return nil
+	case limited.Err() != nil && ctx.Err() == nil:
+		return fmt.Errorf("the cluster has not answered for %.0f s, so the job may still be running; "+
+			"when the cluster is back, run gostream job -kill %s", killPatience.Seconds(), h.id)
+	}
+	return err
 }
 
 // Close stops following the job, which runs on.
