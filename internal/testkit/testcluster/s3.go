@@ -24,7 +24,7 @@ func startS3(ctx context.Context, s *site) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	ports, err := freePorts(8)
+	ports, err := s.freePorts(8)
 	if err != nil {
 		return nil, err
 	}

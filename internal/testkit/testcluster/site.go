@@ -123,11 +123,18 @@ func (s *site) stop() {
 
 // freePorts returns distinct loopback ports that were free a moment ago. They lie below the range from which
 // the system hands ports out, so that no test that is running gets one before its server has started.
-func freePorts(n int) (ports []int, err error) {
+// Until the site stops it holds the UDP port of each number, which keeps other sites from choosing that too.
+func (s *site) freePorts(n int) (ports []int, err error) {
 	const lowest, count = 20000, 10000
 	for _, offset := range rand.Perm(count) {
+		address := fmt.Sprintf("127.0.0.1:%d", lowest+offset)
+		var claim net.PacketConn
+		if claim, err = net.ListenPacket("udp", address); err != nil {
+			continue
+		}
+		s.stops = append(s.stops, func() { claim.Close() })
 		var listener net.Listener
-		if listener, err = net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", lowest+offset)); err != nil {
+		if listener, err = net.Listen("tcp", address); err != nil {
 			continue
 		}
 		listener.Close()

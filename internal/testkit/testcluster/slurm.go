@@ -46,7 +46,7 @@ func startSlurm(ctx context.Context, s *site) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	ports, err := freePorts(3)
+	ports, err := s.freePorts(3)
 	if err != nil {
 		return nil, err
 	}

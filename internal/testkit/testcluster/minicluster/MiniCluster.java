@@ -9,7 +9,7 @@ import java.io.PrintStream;
 import java.lang.reflect.Field;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.ServerSocket;
+import java.net.Socket;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -37,6 +37,7 @@ import org.apache.hadoop.hdfs.tools.DFSAdmin;
 import org.apache.hadoop.hdfs.tools.ECAdmin;
 import org.apache.hadoop.ipc.Server;
 import org.apache.hadoop.net.NetUtils;
+import org.apache.hadoop.util.StringUtils;
 import org.apache.hadoop.util.Tool;
 import org.apache.hadoop.util.ToolRunner;
 import org.apache.hadoop.yarn.api.protocolrecords.KillApplicationRequest;
@@ -70,6 +71,7 @@ public final class MiniCluster {
 
   private static final String GPU = "yarn.io/gpu";
   private static final String LABEL = "fast";
+  private static final List<Socket> RESERVED_PORTS = new ArrayList<>();
 
   private final boolean ha;
   private final Configuration core = new Configuration(false);
@@ -242,17 +244,24 @@ public final class MiniCluster {
       yarn.set("yarn.resourcemanager.ha.enabled", "true");
       yarn.set("yarn.resourcemanager.ha.rm-ids", "rm0,rm1");
     }
-    List<ServerSocket> held = new ArrayList<>();
     for (String id : ha ? List.of(".rm0", ".rm1") : List.of("")) {
       for (String service : List.of("", "scheduler.", "admin.", "resource-tracker.", "webapp.")) {
-        ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
-        held.add(socket);
-        yarn.set("yarn.resourcemanager." + service + "address" + id, "127.0.0.1:" + socket.getLocalPort());
+        yarn.set("yarn.resourcemanager." + service + "address" + id, "127.0.0.1:" + reservePort());
       }
     }
-    for (ServerSocket socket : held) {
-      socket.close();
-    }
+  }
+
+  /**
+   * Returns a loopback port for one of this process's servers. A standby ResourceManager opens its
+   * ports only at a failover, and by then Linux could have given them to anyone. So a socket stays
+   * bound to the port. It does not listen, which lets a server that sets SO_REUSEADDR bind there too.
+   */
+  static int reservePort() throws IOException {
+    Socket socket = new Socket();
+    socket.setReuseAddress(true);
+    socket.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
+    RESERVED_PORTS.add(socket);
+    return socket.getLocalPort();
   }
 
   private static Configuration queues() {
@@ -382,7 +391,7 @@ public final class MiniCluster {
         inject(words[1], words[2]);
         exchange.sendResponseHeaders(204, -1);
       } catch (Exception e) {
-        byte[] text = e.toString().getBytes(StandardCharsets.UTF_8);
+        byte[] text = StringUtils.stringifyException(e).getBytes(StandardCharsets.UTF_8); // with its causes
         exchange.sendResponseHeaders(500, text.length);
         exchange.getResponseBody().write(text);
       }

@@ -1,6 +1,5 @@
 import java.io.File;
 import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -32,7 +31,7 @@ final class Security {
     kdc.setWorkDir(DIR);
     kdc.setKdcRealm(REALM);
     kdc.setKdcHost("127.0.0.1");
-    kdc.setKdcTcpPort(freePort());
+    kdc.setKdcTcpPort(MiniCluster.reservePort());
     kdc.setAllowUdp(false);
     kdc.getKdcConfig().setString(KdcConfigKey.ENCRYPTION_TYPES, "aes256-cts-hmac-sha1-96 aes128-cts-hmac-sha1-96");
     kdc.init(); // It writes krb5.conf, and points Java to it.
@@ -81,7 +80,7 @@ final class Security {
   /** Starts the key server, and returns its URI. proxy may act as bob. */
   static String startKeyServer(boolean kerberos, String proxy) throws Exception {
     Path dir = Path.of("kms").toAbsolutePath();
-    int port = freePort();
+    int port = MiniCluster.reservePort();
     Configuration conf = new Configuration(false);
     conf.set("hadoop.kms.http.host", "127.0.0.1");
     conf.setInt("hadoop.kms.http.port", port);
@@ -123,12 +122,6 @@ final class Security {
       return true;
     } catch (java.io.IOException refused) {
       return false;
-    }
-  }
-
-  private static int freePort() throws Exception {
-    try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      return socket.getLocalPort();
     }
   }
 }
