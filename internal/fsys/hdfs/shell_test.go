@@ -55,6 +55,33 @@ func TestSecuredRemovedFilesGoToTheRightTrash(t *testing.T) {
 	}
 }
 
+func TestSecuredExpungeDeletesOnlyOldCheckpoints(t *testing.T) {
+	s, env := securedSite(t, "hdfs")
+	fs, trash := shell(t, env), "/user/"+s.User+"/.Trash"
+	run := func(args ...string) string {
+		printed, ok := fs(args...)
+		if !ok {
+			t.Fatalf("%q: %s", args, printed)
+		}
+		return printed
+	}
+	run("-mkdir", "-p", trash+"/200101000000", trash+"/not a checkpoint")
+	removed := s.Write("removed", "text")
+	run("-rm", removed.Path)
+
+	run("-expunge")
+	if left := run("-ls", "-C", trash); strings.Contains(left, "200101000000") || strings.Contains(left, "Current") {
+		t.Errorf("-expunge left\n%s", left)
+	}
+	if got := run("-cat", trash+"/[0-9]*"+removed.Path); got != "text" {
+		t.Errorf("the new checkpoint holds %q", got)
+	}
+	run("-expunge", "-immediate")
+	if left := run("-ls", "-C", trash); left != trash+"/not a checkpoint\n" {
+		t.Errorf("-expunge -immediate left\n%s", left)
+	}
+}
+
 func TestSecuredAViewShowsWhatHadoopsDoes(t *testing.T) {
 	s, env := securedSite(t, "hdfs")
 	for _, name := range []string{"a/x", "a/deep/hidden", "b/y", "c/z", "rest/data/c/x", "rest/data/a/hidden", "rest/top"} {
