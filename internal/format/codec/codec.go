@@ -33,21 +33,21 @@ const (
 
 type names struct{ plain, suffix, class string }
 
-func (c Codec) names() names {
-	return [...]names{
-		None:        {"uncompressed", "", ""},
-		Gzip:        {"gzip", ".gz", javaPackage + "GzipCodec"},
-		Deflate:     {"deflate", ".deflate", javaPackage + "DefaultCodec"},
-		Bzip2:       {"bzip2", ".bz2", javaPackage + "BZip2Codec"},
-		Snappy:      {"Snappy", ".snappy", javaPackage + "SnappyCodec"},
-		LZ4:         {"LZ4", ".lz4", javaPackage + "Lz4Codec"},
-		Zstd:        {"Zstandard", ".zst", javaPackage + "ZStandardCodec"},
-		XZ:          {"xz", ".xz", ""},
-		Lzop:        {"lzop", ".lzo", lzoPackage + "LzopCodec"},
-		LZO:         {"LZO", ".lzo_deflate", lzoPackage + "LzoCodec"},
-		LZ4Frame:    {"LZ4 frame", ".lz4", ""},
-		SnappyFrame: {"Snappy frame", ".sz", ""},
-	}[c]
+func (c Codec) names() names { return namesOf[c] }
+
+var namesOf = [...]names{
+	None:        {"uncompressed", "", ""},
+	Gzip:        {"gzip", ".gz", javaPackage + "GzipCodec"},
+	Deflate:     {"deflate", ".deflate", javaPackage + "DefaultCodec"},
+	Bzip2:       {"bzip2", ".bz2", javaPackage + "BZip2Codec"},
+	Snappy:      {"Snappy", ".snappy", javaPackage + "SnappyCodec"},
+	LZ4:         {"LZ4", ".lz4", javaPackage + "Lz4Codec"},
+	Zstd:        {"Zstandard", ".zst", javaPackage + "ZStandardCodec"},
+	XZ:          {"xz", ".xz", ""},
+	Lzop:        {"lzop", ".lzo", lzoPackage + "LzopCodec"},
+	LZO:         {"LZO", ".lzo_deflate", lzoPackage + "LzoCodec"},
+	LZ4Frame:    {"LZ4 frame", ".lz4", ""},
+	SnappyFrame: {"Snappy frame", ".sz", ""},
 }
 
 func (c Codec) String() string { return c.names().plain }

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"os/user"
+	"slices"
 	"strconv"
 	"syscall"
 	"time"
@@ -52,28 +53,44 @@ func (l FS) Stat(_ context.Context, p fsys.Path) (fsys.Info, error) {
 	}, nil
 }
 
+// entriesInBatch is how many entries of a folder one goroutine looks up in a row.
+const entriesInBatch = 256
+
 // List leaves out a link to nothing, as Hadoop does, unless fsys.WithBrokenLinks asks for it.
 func (l FS) List(ctx context.Context, p fsys.Path) ([]fsys.Info, error) {
 	entries, err := os.ReadDir(p.Path)
 	if err != nil {
 		return nil, err
 	}
-	infos := make([]fsys.Info, 0, len(entries))
-	for _, entry := range entries {
-		info, err := l.Stat(ctx, p.Join(entry.Name()))
-		isLink := entry.Type() == fs.ModeSymlink
-		switch missing := errors.Is(err, fs.ErrNotExist); {
-		case missing && isLink && fsys.WantsBrokenLinks(ctx):
-			info = fsys.Info{Path: p.Join(entry.Name()), Mode: fs.ModeSymlink}
-		case missing:
-			continue
-		case err != nil:
-			return nil, err
+	// Each entry takes a look-up of its own, so a large folder is shared out among goroutines.
+	infos := make([]fsys.Info, len(entries))
+	batches := (len(entries) + entriesInBatch - 1) / entriesInBatch
+	err = fsys.NewOverlap().Each(batches, func(batch int) (err error) {
+		for i := batch * entriesInBatch; i < min((batch+1)*entriesInBatch, len(entries)) && err == nil; i++ {
+			infos[i], err = l.describe(ctx, p, entries[i])
 		}
-		info.IsLink = isLink
-		infos = append(infos, info)
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
-	return infos, nil
+	return slices.DeleteFunc(infos, func(info fsys.Info) bool { return info.Path.IsZero() }), nil
+}
+
+// describe returns the Info of a folder's entry, or a zero one if List leaves it out.
+func (l FS) describe(ctx context.Context, dir fsys.Path, entry fs.DirEntry) (fsys.Info, error) {
+	info, err := l.Stat(ctx, dir.Join(entry.Name()))
+	isLink := entry.Type() == fs.ModeSymlink
+	switch missing := errors.Is(err, fs.ErrNotExist); {
+	case missing && isLink && fsys.WantsBrokenLinks(ctx):
+		info = fsys.Info{Path: dir.Join(entry.Name()), Mode: fs.ModeSymlink}
+	case missing:
+		return fsys.Info{}, nil
+	case err != nil:
+		return fsys.Info{}, err
+	}
+	info.IsLink = isLink
+	return info, nil
 }
 
 func (FS) Open(_ context.Context, p fsys.Path, offset int64) (io.ReadCloser, error) {
