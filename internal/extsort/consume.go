@@ -1,24 +1,39 @@
 package extsort
 
-import "time"
+import (
+	"time"
+	"unsafe"
+)
 
-// consumer frees the spills that a merge has passed, so that the job's output takes their place: in the
-// page cache, where fresh pages are dear (pages.go), and on a disk that is short of room.
+// consumer frees the runs that a merge has passed, so that the job's output takes their place: in
+// memory, where fresh pages are dear (pages.go), and on a disk that is short of room.
 type consumer struct {
 	segments []Segment
-	freedTo  []int64 // for each segment, the offset in its file up to which it has been freed
+	freedTo  []int64 // for each segment, the offset in its run up to which it has been freed
 	holes    chan hole
 }
 
-// holeBytes is the unit in which spills are freed.
-const holeBytes = 2 << 20
+// holeBytes is the unit in which runs are freed.
+const holeBytes = hugePage
 
+// hole is a part of a run, between two offsets in it.
 type hole struct {
-	file       SpillFile
+	run        *Run
 	start, end int64
 }
 
-func (s Segment) canBePunched() bool { return s.spilled() && s.length >= holeBytes }
+func (s Segment) canBePunched() bool { return s.length >= holeBytes }
+
+// origin returns where the run starts in its file or in the address space. Holes are aligned there.
+func (r *Run) origin() int64 {
+	if r.file != nil {
+		return r.offset
+	}
+	return int64(uintptr(unsafe.Pointer(&r.memory[0])) % holeBytes)
+}
+
+// holeEdgeUpTo returns the last offset, not after the given one, at which a hole may start or end.
+func (r *Run) holeEdgeUpTo(offset int64) int64 { return offset - (r.origin()+offset)%holeBytes }
 
 // newConsumer returns nil if no segment can be punched.
 func newConsumer(segments []Segment) *consumer {
@@ -30,7 +45,7 @@ func newConsumer(segments []Segment) *consumer {
 		if c == nil {
 			c = &consumer{segments, make([]int64, len(segments)), make(chan hole, len(segments))}
 		}
-		c.freedTo[i] = (s.run.offset + s.offset + holeBytes - 1) / holeBytes * holeBytes
+		c.freedTo[i] = s.run.holeEdgeUpTo(s.offset + holeBytes - 1)
 	}
 	return c
 }
@@ -42,7 +57,7 @@ func (c *consumer) free(b *batch) {
 		if len(blocks) == 0 || !s.canBePunched() {
 			continue
 		}
-		h := hole{s.run.file, c.freedTo[i], (s.run.offset + blocks[len(blocks)-1].offset) / holeBytes * holeBytes}
+		h := hole{s.run, c.freedTo[i], s.run.holeEdgeUpTo(blocks[len(blocks)-1].offset)}
 		if h.end <= h.start {
 			continue
 		}
@@ -63,8 +78,12 @@ func (c *consumer) punch(ended <-chan struct{}) {
 		case <-ended:
 			return
 		case h := <-c.holes:
+			if h.run.file == nil {
+				freeSlice(h.run.memory[h.start:h.end])
+				continue
+			}
 			began := time.Now()
-			if retireRange(h.file, h.start, h.end-h.start); time.Since(began) > slow {
+			if retireRange(h.run.file, h.run.offset+h.start, h.end-h.start); time.Since(began) > slow {
 				select {
 				case <-ended:
 				case <-time.After(slow):

@@ -164,16 +164,23 @@ func TestConsumingOnePartitionLeavesTheOthersWhole(t *testing.T) {
 		r := testRecord{fmt.Sprintf("%016x", noise.Uint64()), string(value), i % 3}
 		records[i], want[r.part] = r, append(want[r.part], r.key+r.value)
 	}
-	s := newTestStore(t, 1<<30)
-	s.forRuns.left.Store(0)
-	segments := makeRuns(t, s, records[:15000])
-	for part, later := range makeRuns(t, s, records[15000:]) {
-		segments[part] = append(segments[part], later...)
-	}
-	for _, part := range []int{1, 0, 2} {
-		got := merged(t, s, segments[part], MergeOptions{Workers: 3, Consume: true})
-		if slices.Sort(want[part]); string(got) != strings.Join(want[part], "") {
-			t.Fatalf("partition %d differs", part)
+	for _, spilled := range []bool{true, false} {
+		s := newTestStore(t, 1<<30)
+		if spilled {
+			s.forRuns.left.Store(0)
+		}
+		segments := makeRuns(t, s, records[:15000])
+		for part, later := range makeRuns(t, s, records[15000:]) {
+			segments[part] = append(segments[part], later...)
+		}
+		if first := segments[0][0]; first.spilled() != spilled || first.length < 2*holeBytes {
+			t.Fatalf("a segment of %d bytes, spilled %v, does not test this", first.length, first.spilled())
+		}
+		for _, part := range []int{1, 0, 2} {
+			got := merged(t, s, segments[part], MergeOptions{Workers: 3, Consume: true})
+			if slices.Sort(want[part]); string(got) != strings.Join(want[part], "") {
+				t.Fatalf("partition %d differs, spilled %v", part, spilled)
+			}
 		}
 	}
 }
