@@ -93,6 +93,16 @@ func TestOtherDataIsRefusedByTheCodecsName(t *testing.T) {
 	}
 }
 
+func TestBytesAfterGzipDataAreNamedAsTheCause(t *testing.T) {
+	for _, tail := range []string{"\n", "junk\n", string(make([]byte, 512))} {
+		file := append(compress(t, Gzip, []byte("a\n")), tail...)
+		text, err := io.ReadAll(Gzip.NewReader(bytes.NewReader(file)))
+		if string(text) != "a\n" || !errors.Is(err, errNoGzipMember) {
+			t.Errorf("with %d bytes after the end: read %q, %v", len(tail), text, err)
+		}
+	}
+}
+
 func TestZerosInPlaceOfDataFail(t *testing.T) {
 	for _, c := range append(All(), XZ, Lzop, LZO, LZ4Frame, SnappyFrame) {
 		for _, size := range []int{11, 12, 100, 4096} {

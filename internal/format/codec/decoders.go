@@ -5,7 +5,9 @@ package codec
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"io"
+	"strings"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/s2"
@@ -55,6 +57,14 @@ func (d *gzipDecoder) Reset(source io.Reader) error {
 	err := d.Reader.Reset(source)
 	d.Multistream(false)
 	return err
+}
+
+var errNoGzipMember = errors.New("it is not compressed with gzip, or has other bytes, such as padding, after its end")
+
+// mayStartGzipMember tells foreign bytes from a header that is cut short, which the library does not.
+func mayStartGzipMember(in *bufio.Reader) bool {
+	start, _ := in.Peek(len(gzipMagic))
+	return strings.HasPrefix(gzipMagic, string(start))
 }
 
 // zlibDecoder is made on first use, because zlib.NewReader reads a header.

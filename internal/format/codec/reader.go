@@ -74,6 +74,9 @@ func (r *Reader) startStream() error {
 	if err != nil {
 		return err
 	}
+	if r.codec == Gzip && !mayStartGzipMember(r.in) {
+		return errNoGzipMember
+	}
 	if r.decoder == nil {
 		if r.decoder, err = r.codec.newDecoder(r.maxWindow); err != nil {
 			return err
